@@ -2,6 +2,7 @@
 
 mod bench;
 mod commands;
+mod examples;
 mod files;
 mod options;
 mod registry;
@@ -13,6 +14,7 @@ use clap::error::ErrorKind;
 use clap::{CommandFactory, FromArgMatches};
 use samovar_lab::{Error, Result};
 
+use bench::BenchCommand;
 use commands::Cli;
 
 fn main() -> ExitCode {
@@ -22,13 +24,17 @@ fn main() -> ExitCode {
     })
 }
 
+/// The whole command line.
+fn command() -> clap::Command {
+    let bench = BenchCommand::new().command().display_order(0);
+    examples::add(Cli::command().subcommand(bench), "")
+}
+
 fn run() -> Result<ExitCode> {
-    let bench = bench::BenchCommand::new();
     let arguments = commands::cargo::own_options_first(std::env::args_os().collect());
-    let command = Cli::command().subcommand(bench.command().display_order(0));
-    let matches = command.try_get_matches_from(arguments).map_err(in_one_line)?;
+    let matches = command().try_get_matches_from(arguments).map_err(in_one_line)?;
     match matches.subcommand() {
-        Some(("bench", matches)) => bench.run(matches).map(|()| ExitCode::SUCCESS),
+        Some(("bench", matches)) => BenchCommand::new().run(matches).map(|()| ExitCode::SUCCESS),
         _ => Cli::from_arg_matches(&matches).map_err(in_one_line)?.command.run(),
     }
 }

@@ -9,6 +9,7 @@ mod inspect;
 mod key;
 mod policy;
 mod profile;
+mod reference;
 mod run;
 mod sign;
 mod stream;
@@ -76,6 +77,10 @@ pub enum Command {
     Stream(stream::StreamCommand),
     /// Attested event-driven applications: their nodes, their deployer, and a smart home
     Events(samovar_events_host::Command),
+    /// Print the completions for a shell
+    Completions(reference::CompletionsArgs),
+    /// Print the manual page, or write one for every command
+    Manual(reference::ManualArgs),
     /// What cargo starts to run a program or a test
     #[command(hide = true, name = cargo::RUNNER)]
     CargoRunner(cargo::RunnerArgs),
@@ -113,6 +118,8 @@ impl Command {
             Self::HandOver(args) => args.run(),
             Self::Aggregate(command) => command.run(),
             Self::Stream(command) => command.run(),
+            Self::Completions(args) => args.run(),
+            Self::Manual(args) => args.run(),
             Self::CargoRunner(args) => return args.run(),
             Self::Worker(args) => args.run(),
         }
