@@ -1,13 +1,13 @@
 //! Small files that people hand to `samovar`, however they saved them, and those that it hands back.
 
-use std::fs::{self, File, Permissions};
-use std::io::{self, Read, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::fs::{self, File};
+use std::io::{self, Read};
 use std::path::Path;
 
 use base64::Engine;
 use base64::prelude::{BASE64_STANDARD_NO_PAD, BASE64_URL_SAFE_NO_PAD};
 use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
+use samovar_durable::Readers;
 use samovar_lab::{Error, Result};
 use zeroize::Zeroizing;
 
@@ -85,9 +85,7 @@ pub fn write(path: &Path, content: &[u8]) -> Result<()> {
     if fs::metadata(path).is_ok_and(|it| !it.is_file()) || path.is_symlink() {
         return fs::write(path, content).map_err(unwritable(path));
     }
-    staged(path, content, 0o666)
-        .and_then(|it| Ok(it.persist(path).map(drop)?))
-        .map_err(unwritable(path))
+    samovar_durable::replace(path, content, Readers::Any).map_err(unwritable(path))
 }
 
 /// Writes `text` to a file that is none of `inputs`, or else to standard output.
@@ -106,18 +104,7 @@ pub fn write_or_print<'a>(
 
 /// Writes a file that only its owner can read, and never over another.
 pub fn write_secret(path: &Path, content: &[u8]) -> Result<()> {
-    let staged = staged(path, content, 0o600);
-    staged.and_then(|it| Ok(it.persist_noclobber(path).map(drop)?)).map_err(unwritable(path))
-}
-
-fn staged(path: &Path, content: &[u8], mode: u32) -> io::Result<tempfile::NamedTempFile> {
-    let path = std::path::absolute(path)?;
-    let folder = fs::canonicalize(path.parent().unwrap_or(&path))?;
-    let mut file =
-        tempfile::Builder::new().permissions(Permissions::from_mode(mode)).tempfile_in(folder)?;
-    file.write_all(content)?;
-    file.as_file().sync_all()?;
-    Ok(file)
+    samovar_durable::create(path, content, Readers::Owner).map_err(unwritable(path))
 }
 
 fn unwritable(path: &Path) -> impl Fn(io::Error) -> Error {

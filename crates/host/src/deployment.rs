@@ -8,10 +8,11 @@
 //! ```
 
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use samovar_attest::Policy;
+use samovar_durable::{Readers, rename};
 use samovar_image::Image;
 
 use crate::Error;
@@ -166,16 +167,7 @@ impl KeptRelease {
 
 /// Writes a file whole or not at all, and durably.
 fn replace(path: &Path, content: &[u8]) -> Result<(), Error> {
-    let partial = path.with_added_extension("partial");
-    File::create(&partial)
-        .and_then(|mut file| file.write_all(content).and_then(|()| file.sync_all()))
-        .and_then(|()| rename(&partial, path))
-        .map_err(failed(path))
-}
-
-fn rename(from: &Path, to: &Path) -> io::Result<()> {
-    fs::rename(from, to)?;
-    File::open(to.parent().unwrap_or(to))?.sync_all()
+    samovar_durable::replace_locked(path, content, Readers::Any).map_err(failed(path))
 }
 
 fn failed(path: &Path) -> impl FnOnce(io::Error) -> Error {

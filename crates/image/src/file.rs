@@ -1,11 +1,10 @@
 //! Images on disk: `NAME.sgxs` with `NAME.sig` beside it, as Fortanix's tools keep them.
 
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use tempfile::NamedTempFile;
+use samovar_durable::{Readers, Staged};
 
 use crate::{Error, Image, Layout, Signature, sgxs};
 
@@ -59,29 +58,19 @@ impl Image {
             (stage(&signature_path, |file| file.write_all(signature))?, &signature_path),
         ];
         for (file, path) in staged {
-            file.persist(path).map_err(|failure| Error::write(path)(failure.error))?;
+            file.replace().map_err(Error::write(path))?;
         }
         Ok(())
     }
 }
 
 /// Writes a file that can take the place of `path` in one step.
-fn stage(
-    path: &Path,
-    write: impl FnOnce(&mut File) -> io::Result<()>,
-) -> Result<NamedTempFile, Error> {
+fn stage(path: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) -> Result<Staged, Error> {
     let staged = || {
         if fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
             return Err(io::Error::other("it is not an ordinary file"));
         }
-        let folder = path.parent().filter(|it| *it != Path::new("")).unwrap_or(Path::new("."));
-        fs::metadata(folder)?;
-        let mut file = tempfile::Builder::new()
-            .permissions(Permissions::from_mode(0o666))
-            .tempfile_in(folder)?;
-        write(file.as_file_mut())?;
-        file.as_file().sync_all()?;
-        Ok(file)
+        Staged::new(path, Readers::Any, write)
     };
     staged().map_err(Error::write(path))
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::fs::{self, DirBuilder, File};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
@@ -39,14 +39,8 @@ pub(super) fn failed(path: &Path) -> impl Fn(io::Error) -> io::Error {
 
 /// Writes a small file whole or not at all, and durably.
 pub(crate) fn write_whole(path: &Path, content: &[u8]) -> io::Result<()> {
-    let partial = path.with_added_extension(PARTIAL);
-    let write = || {
-        let mut file = File::create(&partial)?;
-        file.write_all(content).and_then(|()| file.sync_all())?;
-        fs::rename(&partial, path)?;
-        File::open(path.parent().unwrap_or(path))?.sync_all()
-    };
-    write().map_err(failed(path))
+    samovar_durable::replace_locked(path, content, samovar_durable::Readers::Any)
+        .map_err(failed(path))
 }
 
 impl Folder {

@@ -32,7 +32,8 @@ pub(crate) fn setup(launcher: &dyn Launcher, backend: &str, file: Option<&str>) 
     let files = Files::new(file.or(Some(DEFAULT_FILE)))?;
     let (plain, path) = (files.plain(), files.given_sealed().expect("a file was given"));
     let sealed = run(launcher.command(backend, &job(Mitigations::NONE, &["seal", plain]))?)?;
-    replace(Path::new(&path), &sealed).map_err(|cause| unwritable(&path, cause))?;
+    samovar_durable::replace(Path::new(&path), &sealed, samovar_durable::Readers::Owner)
+        .map_err(|cause| unwritable(&path, cause))?;
     print(format_args!(
         "Sealed the first 8 KiB of {plain:?} into {path:?} on {backend}. Use it with -f {}",
         shell_word(plain)
@@ -50,14 +51,6 @@ fn run(mut command: Command) -> Result<Vec<u8>> {
 
 fn cannot_seal(cause: impl std::fmt::Display) -> Error {
     Error::failed(format!("cannot seal the file: {cause}"))
-}
-
-/// Writes a file whole or not at all.
-fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
-    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
-    file.write_all(content)?;
-    file.persist(path)?;
-    Ok(())
 }
 
 /// The sealed file of one image on one back end.

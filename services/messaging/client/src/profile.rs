@@ -7,7 +7,7 @@
 //! ```
 
 use std::fs::{self, DirBuilder, File, OpenOptions};
-use std::io::{self, ErrorKind, Write};
+use std::io::{ErrorKind, Write};
 use std::os::unix::fs::{DirBuilderExt, FileExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
@@ -23,7 +23,7 @@ const FORMAT: u32 = 1;
 
 pub(crate) struct Profile {
     folder: PathBuf,
-    lock: File,
+    _lock: File,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -84,7 +84,7 @@ impl Profile {
             Error::usage(format!("{} is in use, as by `chat`; end that first", folder.display()))
         };
         lock.try_lock().map_err(in_use)?;
-        Ok(Self { folder: folder.into(), lock })
+        Ok(Self { folder: folder.into(), _lock: lock })
     }
 
     pub fn save_manifest(&self, manifest: &Manifest) -> Result<(), Error> {
@@ -101,7 +101,7 @@ impl Profile {
 
     pub fn add_to_history(&self, notices: &[Notice]) -> Result<(), Error> {
         let path = self.folder.join(HISTORY);
-        let append = || {
+        let append = || -> std::io::Result<()> {
             let mut file =
                 OpenOptions::new().create(true).read(true).append(true).mode(0o600).open(&path)?;
             // A crash may have left a line unfinished.
@@ -131,19 +131,8 @@ impl Profile {
     }
 
     fn replace(&self, name: &str, content: &[u8]) -> Result<(), Error> {
-        let (path, partial) = (self.folder.join(name), self.folder.join(".partial"));
-        let write = || -> io::Result<()> {
-            let mut file = OpenOptions::new()
-                .create(true)
-                .write(true)
-                .truncate(true)
-                .mode(0o600)
-                .open(&partial)?;
-            file.write_all(content)?;
-            file.sync_all()?;
-            fs::rename(&partial, &path)?;
-            self.lock.sync_all()
-        };
-        write().map_err(failed(&path))
+        let path = self.folder.join(name);
+        samovar_durable::replace_locked(&path, content, samovar_durable::Readers::Owner)
+            .map_err(failed(&path))
     }
 }

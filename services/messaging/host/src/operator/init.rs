@@ -1,7 +1,5 @@
 //! `samovar messaging init`.
 
-use std::fs::File;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -21,8 +19,8 @@ const HEADING: &str = "# A Samovar messaging cluster. Give this file to every se
 #[derive(clap::Args)]
 pub struct InitArgs {
     /// Where it goes
-    #[arg(short, long, value_name = "FILE", default_value = "cluster.toml")]
-    out: PathBuf,
+    #[arg(short, long, alias = "out", value_name = "FILE", default_value = "cluster.toml")]
+    output: PathBuf,
     /// The back end that the servers will run on: native or sim, which protect nothing, or sgx
     #[arg(long, value_name = "BACKEND", default_value = "sim")]
     on: Place,
@@ -109,8 +107,8 @@ fn limits(text: &str) -> Result<Limits, &'static str> {
 impl InitArgs {
     pub fn run(self, context: &Context) -> Result<()> {
         match &self.from {
-            Some(path) => write(context.manifest(path)?, self.on, &self.out, context),
-            None => self.settings.write(self.on, &self.out, context),
+            Some(path) => write(context.manifest(path)?, self.on, &self.output, context),
+            None => self.settings.write(self.on, &self.output, context),
         }
     }
 }
@@ -163,9 +161,12 @@ fn write(mut manifest: Manifest, on: Place, path: &Path, context: &Context) -> R
     Account::check(&manifest.shape().map_err(Error::usage)?).map_err(Error::usage)?;
     super::pin(&mut manifest, context.program, on)?;
     let text = HEADING.to_owned() + &manifest.to_toml();
-    File::create_new(path).and_then(|mut file| file.write_all(text.as_bytes())).map_err(
+    samovar_durable::create(path, text.as_bytes(), samovar_durable::Readers::Any).map_err(
         |cause| {
-            Error::usage(format!("cannot make {} ({cause}); choose another --out", path.display()))
+            Error::usage(format!(
+                "cannot make {} ({cause}); choose another --output",
+                path.display()
+            ))
         },
     )?;
     let heap = samovar_image::Size(super::launch(context.program, &manifest)?.heap_size);
