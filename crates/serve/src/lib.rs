@@ -12,5 +12,5 @@ mod upgrade;
 
 pub use admin::{Admin, Metrics};
 pub use launch::{Launch, Program};
-pub use options::{CostOption, ListenOptions, Place, ServeOptions, seconds};
+pub use options::{CostOption, ListenOptions, Place, ServeOptions};
 pub use upgrade::{HandOverArgs, UpgradeOptions};

@@ -9,6 +9,7 @@ use clap::{Args, ValueEnum};
 use samovar_host::cost::CostModel;
 use samovar_host::{Backend, Enclave};
 use samovar_image::Image;
+use samovar_lab::text::{time, time_or_zero};
 use samovar_lab::{Error, Result};
 use samovar_reactor::Settings;
 
@@ -106,10 +107,10 @@ where
     #[arg(long, value_name = "[IP:]PORT", value_parser = address)]
     pub admin: Option<SocketAddr>,
     /// Close a connection that has not finished its handshake by then
-    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = positive_seconds)]
+    #[arg(long, value_name = "TIME", default_value = "10s", value_parser = time)]
     handshake_timeout: Duration,
     /// Close a client with which no byte has moved for this long; 0 never does
-    #[arg(long, value_name = "SECONDS", default_value = "300", value_parser = seconds)]
+    #[arg(long, value_name = "TIME", default_value = "300s", value_parser = time_or_zero)]
     idle_timeout: Duration,
     /// Turn away connections beyond these
     #[arg(long, value_name = "N", default_value = "16384")]
@@ -153,14 +154,4 @@ impl ServeOptions {
 fn address(text: &str) -> Result<SocketAddr, &'static str> {
     let of_port = |_| text.parse().map(|port: u16| ([127, 0, 0, 1], port).into());
     text.parse().or_else(of_port).or(Err("give a port, or an address such as 0.0.0.0:9100"))
-}
-
-/// Parses a number of seconds, for clap.
-pub fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let span = text.parse().ok().and_then(|it| Duration::try_from_secs_f64(it).ok());
-    span.filter(|it| it.as_secs() < 1 << 32).ok_or("give a number of seconds, such as 2.5")
-}
-
-fn positive_seconds(text: &str) -> Result<Duration, &'static str> {
-    seconds(text).and_then(|it| if it.is_zero() { Err("give more than 0 seconds") } else { Ok(it) })
 }

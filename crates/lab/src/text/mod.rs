@@ -5,5 +5,7 @@ mod numbers;
 mod table;
 
 pub use names::{count, file_name, one_line, params, shell_word, value};
-pub use numbers::{change, percent, quantity, range, significant, time, times, whole};
+pub use numbers::{
+    change, percent, quantity, range, significant, time, time_or_zero, times, whole,
+};
 pub use table::Table;

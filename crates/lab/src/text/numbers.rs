@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+const NO_TIME: &str = "give a time, such as 90s or 2h";
+
 /// Three significant digits, or all the whole ones, in groups of three.
 pub fn significant(value: f64) -> String {
     let size = value.abs();
@@ -69,9 +71,14 @@ pub fn change(ratio: f64) -> String {
 
 /// Reads a length of time above 0: `90`, `90s` or `2h`.
 pub fn time(text: &str) -> Result<Duration, String> {
+    time_or_zero(text).ok().filter(|time| !time.is_zero()).ok_or(NO_TIME.into())
+}
+
+/// The same, or 0. It is short enough to add to any clock.
+pub fn time_or_zero(text: &str) -> Result<Duration, &'static str> {
     let seconds = || Duration::try_from_secs_f64(text.parse().ok()?).ok();
-    let time = seconds().or(humantime::parse_duration(text).ok()).filter(|time| !time.is_zero());
-    time.ok_or("give a time, such as 90s or 2h".into())
+    let time = seconds().or(humantime::parse_duration(text).ok());
+    time.filter(|time| time.as_secs() < 1 << 32).ok_or(NO_TIME)
 }
 
 /// Reads a whole number: `1000000`, `1_000_000` or `2^20`.
