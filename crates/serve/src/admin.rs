@@ -15,6 +15,11 @@ pub struct Admin(SocketAddr);
 pub struct Metrics(String);
 
 impl Admin {
+    /// That of a server whose address is known.
+    pub fn at(address: SocketAddr) -> Self {
+        Self(address)
+    }
+
     /// Waits for the server to log its admin address.
     pub fn of(server: &mut Process) -> Result<Self> {
         Self::nth(server, 0)

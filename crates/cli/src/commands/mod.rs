@@ -5,6 +5,7 @@ mod calibrate;
 pub mod cargo;
 mod collateral;
 mod doctor;
+mod events;
 mod inspect;
 mod key;
 mod policy;
@@ -76,7 +77,7 @@ pub enum Command {
     #[command(subcommand)]
     Stream(stream::StreamCommand),
     /// Attested event-driven applications: their nodes, their deployer, and a smart home
-    Events(samovar_events_host::Command),
+    Events(events::EventsCommand),
     /// Print the completions for a shell
     Completions(reference::CompletionsArgs),
     /// Print the manual page, or write one for every command
@@ -114,7 +115,7 @@ impl Command {
                 program: worker::program("messaging")?,
                 read_text: crate::files::read_text,
             }),
-            Self::Events(command) => return command.run(crate::registry::events()?),
+            Self::Events(command) => return command.run(),
             Self::HandOver(args) => args.run(),
             Self::Aggregate(command) => command.run(),
             Self::Stream(command) => command.run(),

@@ -1,6 +1,7 @@
 //! `samovar aggregate`.
 
 mod add;
+mod kubernetes;
 mod options;
 mod owner;
 mod run;
@@ -29,6 +30,8 @@ pub enum AggregateCommand {
     Close(Box<streams::CloseArgs>),
     /// Hand a stopped server's data to a new release, owner or policy
     Upgrade(Box<serve::UpgradeArgs>),
+    /// Print the Kubernetes objects that run a server
+    Kubernetes(Box<kubernetes::KubernetesArgs>),
 }
 
 impl AggregateCommand {
@@ -46,6 +49,7 @@ impl AggregateCommand {
             Self::List(args) => args.run(),
             Self::Close(args) => args.run(),
             Self::Upgrade(args) => args.run(),
+            Self::Kubernetes(args) => args.run(),
         }
     }
 }

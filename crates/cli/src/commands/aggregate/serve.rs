@@ -1,6 +1,6 @@
 //! `samovar aggregate serve` and `upgrade`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use samovar_aggregate_protocol::Manifest;
 use samovar_attest::Policy;
@@ -28,13 +28,15 @@ struct Deployment {
     policy: Option<PathBuf>,
 }
 
+/// The text of a valid policy.
+pub fn read_policy(path: &Path) -> Result<String> {
+    let text = files::read_text(path)?;
+    Policy::from_toml(&text).map(|_| text).map_err(in_file(path))
+}
+
 impl Deployment {
     fn launch(&self) -> Result<Launch> {
-        let policy = self.policy.as_deref().map(|path| {
-            let text = files::read_text(path)?;
-            Policy::from_toml(&text).map(|_| text).map_err(in_file(path))
-        });
-        let policy = policy.transpose()?.unwrap_or_default();
+        let policy = self.policy.as_deref().map(read_policy).transpose()?.unwrap_or_default();
         let is_new = !self.data.read_dir().is_ok_and(|mut all| all.next().is_some());
         let owner = match self.owner.to_string_lossy() {
             text if text.len() > 32 && text.bytes().all(|it| it.is_ascii_hexdigit()) => {

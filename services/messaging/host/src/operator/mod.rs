@@ -1,6 +1,7 @@
 //! What an operator runs.
 
 mod init;
+mod kubernetes;
 mod serve;
 mod up;
 
@@ -24,6 +25,8 @@ pub enum Command {
     Up(Box<up::UpArgs>),
     /// Hand a stopped server's data to a new release or manifest
     Upgrade(Box<serve::UpgradeArgs>),
+    /// Print the Kubernetes objects that run a cluster
+    Kubernetes(Box<kubernetes::KubernetesArgs>),
 }
 
 impl Command {
@@ -33,8 +36,14 @@ impl Command {
             Self::Serve(args) => args.run(context),
             Self::Up(args) => args.run(context),
             Self::Upgrade(args) => args.run(context),
+            Self::Kubernetes(args) => args.run(context),
         }
     }
+}
+
+/// The port in an address of a checked manifest.
+fn port_of(address: &str) -> u16 {
+    address.rsplit(':').next().and_then(|it| it.parse().ok()).unwrap_or(0)
 }
 
 /// Any server of the cluster, without its placement and its folder.

@@ -57,7 +57,7 @@ impl ServeArgs {
         let (manifest, launch) = self.which.launch(context)?;
         let addresses: Vec<_> = manifest.servers.iter().map(|it| it.address.clone()).collect();
         let own = &addresses[self.which.server];
-        let port = own.rsplit(':').next().and_then(|it| it.parse().ok()).unwrap_or(0);
+        let port = super::port_of(own);
         let listen = self.bind.map_or(own.clone(), |ip| SocketAddr::new(ip, port).to_string());
         let placement = Placement { me: self.which.server, listen, addresses };
         let input = serde_json::to_vec(&placement).map_err(Error::failed)?;

@@ -1,0 +1,84 @@
+//! `samovar messaging kubernetes`.
+
+use std::path::PathBuf;
+
+use samovar_kubernetes::{DATA, FILES, Fleet, KubernetesOptions, NUMBER, Port};
+use samovar_lab::{Error, Result, print};
+use samovar_messaging_protocol::Manifest;
+use samovar_messaging_protocol::data::mailbox_entry;
+
+use crate::Context;
+
+const SERVICE: &str = "messaging";
+const MANIFEST: &str = "cluster.toml";
+const FIRST_PORT: u16 = 7700;
+
+#[derive(clap::Args)]
+pub struct KubernetesArgs {
+    /// The cluster's manifest, with the addresses at which its users reach the servers
+    #[arg(short, long, value_name = "FILE", default_value = MANIFEST)]
+    manifest: PathBuf,
+    #[command(flatten)]
+    kubernetes: KubernetesOptions,
+}
+
+impl KubernetesArgs {
+    pub fn run(self, context: &Context) -> Result<()> {
+        let manifest = context.manifest(&self.manifest)?;
+        self.check_pins(&manifest, context)?;
+        let launch = super::launch(context.program, &manifest)?;
+        // Addresses are not bound, so the servers' copy can have those within the cluster.
+        let mut inner = manifest.clone();
+        for (number, server) in inner.servers.iter_mut().enumerate() {
+            server.address = format!("{}:{FIRST_PORT}", self.kubernetes.host(SERVICE, number));
+        }
+        let ports =
+            [("login", true), ("mail", true), ("peers", false)].into_iter().zip(FIRST_PORT..);
+        let fleet = Fleet {
+            service: SERVICE,
+            arguments: vec![
+                "serve".into(),
+                format!("--manifest={FILES}/{MANIFEST}"),
+                format!("--server={NUMBER}"),
+                format!("--data={DATA}"),
+                "--bind=0.0.0.0".into(),
+            ],
+            ports: ports
+                .map(|((name, is_public), number)| Port { name, number, is_public })
+                .collect(),
+            offered_at: manifest.servers.iter().map(|it| super::port_of(&it.address)).collect(),
+            files: [(MANIFEST, inner.to_toml())].into(),
+            enclave_memory: launch.heap_size,
+            host_memory: launch.queue_limit as u64,
+            threads: manifest.threads,
+            disk: Some(most_mail(&manifest)?),
+        };
+        self.kubernetes.objects(&fleet).map(print)
+    }
+
+    /// Servers that do not match their manifest would start, and then refuse one another.
+    fn check_pins(&self, manifest: &Manifest, context: &Context) -> Result<()> {
+        let (mut ours, on) = (manifest.clone(), self.kubernetes.on);
+        super::pin(&mut ours, context.program, on)?;
+        if ours.policy.allow_simulated != manifest.policy.allow_simulated {
+            return Err(Error::usage(format!(
+                "the manifest is not for {on}; give the --on that `init` had, or run `init --from` \
+                 with --on {on}"
+            )));
+        }
+        if !ours.policy.mrenclave.iter().all(|it| manifest.policy.mrenclave.contains(it)) {
+            samovar_host::warn(format_args!(
+                "the manifest does not pin what this samovar runs on {on}; unless the image or its \
+                 volumes have the release that it pins, run `init --from`"
+            ));
+        }
+        Ok(())
+    }
+}
+
+/// With every user offline, and an eighth more for sealing and for files that have yet to expire.
+fn most_mail(manifest: &Manifest) -> Result<u64> {
+    let shape = manifest.shape().map_err(Error::usage)?;
+    let epoch = shape.capacity(shape.storage_servers()[0]) * mailbox_entry(&shape);
+    Ok(((epoch + epoch / 8) as u64).saturating_mul(manifest.keep_epochs.into()))
+}
