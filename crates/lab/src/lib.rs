@@ -22,6 +22,7 @@ pub mod text;
 pub use commands::{Bench, BenchArgs, CompareArgs, ReportArgs};
 pub use error::{Error, Result};
 pub use export::with_transfer;
+pub use import::read as read_results;
 pub use output::{Output, print};
 pub use report::{Band, BandPoint, sweep_plots};
 pub use results::Results;

@@ -7,4 +7,5 @@ mod bench;
 mod cluster;
 mod namespaces;
 mod operators;
+mod projection;
 mod users;

@@ -31,7 +31,7 @@ const KNOWN_FILES: &str = "give Samovar's results.json, a Teaclave-style summary
 type Parsed<T> = std::result::Result<T, String>;
 
 /// Reads one file, or the `results.json` in a folder.
-pub(crate) fn read(path: &Path) -> Result<Results> {
+pub fn read(path: &Path) -> Result<Results> {
     read_all(&[path.to_owned()])
 }
 

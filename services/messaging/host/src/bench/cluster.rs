@@ -61,6 +61,12 @@ fn manifest(experiment: Experiment, port: u32) -> Manifest {
     }
 }
 
+/// The heap of each server.
+pub(super) fn heap_size(experiment: Experiment) -> Result<u64> {
+    let shape = manifest(experiment, 1).shape().map_err(Error::usage)?;
+    Ok(samovar_messaging_core::heap_size(&shape))
+}
+
 /// The bytes that the servers and the simulator need together.
 pub(super) fn memory(experiment: Experiment) -> Result<u64> {
     let shape = manifest(experiment, 1).shape().map_err(Error::usage)?;

@@ -2,6 +2,7 @@
 
 mod cases;
 mod cluster;
+mod projection;
 mod simulator;
 mod teems;
 mod trial;
@@ -10,6 +11,8 @@ use clap::Args;
 use samovar_lab::results::Published;
 use samovar_lab::{Case, Output, Request, Result, Results, Suite};
 use samovar_serve::Program;
+
+pub use projection::ProjectArgs;
 
 const SUITE: &str = "messaging";
 

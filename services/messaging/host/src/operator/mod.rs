@@ -27,6 +27,8 @@ pub enum Command {
     Upgrade(Box<serve::UpgradeArgs>),
     /// Print the Kubernetes objects that run a cluster
     Kubernetes(Box<kubernetes::KubernetesArgs>),
+    /// Project a larger cluster's epoch from a benchmark's measured phases
+    Project(crate::bench::ProjectArgs),
 }
 
 impl Command {
@@ -37,6 +39,7 @@ impl Command {
             Self::Up(args) => args.run(context),
             Self::Upgrade(args) => args.run(context),
             Self::Kubernetes(args) => args.run(context),
+            Self::Project(args) => args.run(),
         }
     }
 }
