@@ -3,8 +3,8 @@
 mod bench;
 mod commands;
 mod examples;
-mod files;
 mod options;
+mod output;
 mod registry;
 
 use std::io::{self, Write};

@@ -5,43 +5,10 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use samovar_host::{Backend, Enclave};
 use samovar_image::{Image, ImageFile, Settings};
-use samovar_lab::{Error, Output, Result};
+use samovar_lab::input::in_file;
+use samovar_lab::{Error, Result};
 use samovar_project::{Package, SizeOptions};
 pub use samovar_serve::CostOption;
-
-/// Bad input that concerns one file.
-pub fn in_file<E: ToString>(path: &Path) -> impl Fn(E) -> Error {
-    move |error| {
-        let (path, message) = (path.display().to_string(), error.to_string());
-        let message = if message.contains(&path) && message.starts_with("cannot") {
-            message
-        } else {
-            format!("{path}: {message}")
-        };
-        Error::usage(samovar_lab::text::one_line(&message))
-    }
-}
-
-/// A file that a command is to write. Making it checks, before any long work, that it can be.
-pub struct OutputFile(Output, PathBuf);
-
-impl OutputFile {
-    pub fn new(path: &Path) -> Result<Self> {
-        let name = path.file_name().filter(|_| !path.exists() || path.is_file());
-        let name =
-            name.ok_or_else(|| in_file(path)("it is not an ordinary file; choose another"))?;
-        let folder = path.parent().filter(|it| *it != Path::new("")).unwrap_or(Path::new("."));
-        Ok(Self(Output::create(Some(folder))?, name.into()))
-    }
-
-    pub fn folder(&self) -> &Output {
-        &self.0
-    }
-
-    pub fn write(&self, content: impl AsRef<[u8]>) -> Result<()> {
-        self.0.write(&self.1, content)
-    }
-}
 
 /// Where an enclave runs.
 #[derive(Args, Clone, Debug)]

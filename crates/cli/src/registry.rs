@@ -21,8 +21,8 @@ pub fn suites() -> Vec<Box<dyn Suite>> {
         Box::new(samovar_boundary_host::Boundary),
         Box::new(samovar_oblivious_host::Oblivious),
         Box::new(samovar_messaging_host::Messaging(|| program("messaging"))),
-        Box::new(samovar_aggregate_host::Aggregate::new(crate::files::read_any_text)),
-        Box::new(samovar_stream_host::Stream::new(crate::files::read_text)),
+        Box::new(samovar_aggregate_host::Aggregate::default()),
+        Box::new(samovar_stream_host::Stream::default()),
         Box::new(samovar_events_host::Events(events)),
         Box::new(samovar_attribution::Crate::new(tools)),
     ]
@@ -31,7 +31,7 @@ pub fn suites() -> Vec<Box<dyn Suite>> {
 /// What the commands and the suite of `events` need.
 pub fn events() -> samovar_lab::Result<samovar_events_host::Context> {
     let (program, legacy) = (program("events")?, elf("events-legacy", Build::Native)?);
-    Ok(samovar_events_host::Context { program, legacy, read_text: crate::files::read_text })
+    Ok(samovar_events_host::Context { program, legacy, read_text: samovar_lab::input::read_text })
 }
 
 /// The host functions of a payload that runs in an enclave.

@@ -1,11 +1,10 @@
 //! What an operator chooses.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::PathBuf;
 
 use samovar_image::Size;
-use samovar_lab::{Error, Result};
+use samovar_lab::Result;
+use samovar_lab::input::{in_file, read_text};
 use samovar_serve::Place;
 
 /// Kubernetes adds 11 characters to a StatefulSet's name, and keeps that in a label of 63.
@@ -48,16 +47,14 @@ pub struct KubernetesOptions {
 impl KubernetesOptions {
     pub(crate) fn pccs_certificate(&self) -> Result<Option<String>> {
         let Some(path) = &self.pccs_ca else { return Ok(None) };
-        let refused = |why: &str| Error::usage(format!("{path:?}: {why}"));
-        let mut text = String::new();
-        File::open(path)
-            .and_then(|file| file.take(crate::MOST_FILE_BYTES as u64 + 1).read_to_string(&mut text))
-            .map_err(|cause| refused(&format!("cannot read it ({cause}); give a PEM file")))?;
+        let text = read_text(path)?;
         // Anyone who can read the namespace can read a ConfigMap.
         if !text.contains("-----BEGIN CERTIFICATE-----") || text.contains("PRIVATE KEY") {
-            return Err(refused("it must hold certificates in PEM, and no key; give another file"));
+            return Err(in_file(path)(
+                "it must hold certificates in PEM, and no key; give another file",
+            ));
         }
-        Ok(Some(text.trim_start_matches('\u{feff}').into()))
+        Ok(Some(text))
     }
 }
 

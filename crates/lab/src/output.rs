@@ -69,6 +69,6 @@ pub fn print(text: impl std::fmt::Display) {
 }
 
 /// Prints progress or a warning, as one harmless line.
-pub(crate) fn tell(text: impl AsRef<str>) {
-    let _ = writeln!(io::stderr(), "{}", crate::text::one_line(text.as_ref()));
+pub fn tell(text: impl std::fmt::Display) {
+    let _ = writeln!(io::stderr(), "{}", crate::text::one_line(&text.to_string()));
 }

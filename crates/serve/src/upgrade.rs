@@ -3,11 +3,12 @@
 
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 
 use samovar_abi::batch::{Duty, Start};
 use samovar_host::{Backend, Deployment, KeptRelease};
+use samovar_lab::input::read_text;
 use samovar_lab::{Error, Result};
 use samovar_reactor::{Extras, Reactor, Settings};
 
@@ -60,11 +61,7 @@ impl Launch {
 
     /// Makes this the release that its folder has in use, and says what was done. After a failure
     /// the earlier one still is.
-    pub fn upgrade(
-        &self,
-        options: &UpgradeOptions,
-        read_text: fn(&Path) -> Result<String>,
-    ) -> Result<String> {
+    pub fn upgrade(&self, options: &UpgradeOptions) -> Result<String> {
         let (deployment, current) = self.deployment()?;
         let (policy, manifest) = settings_of(&current)?;
         let (from, to) =

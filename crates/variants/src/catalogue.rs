@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use samovar_lab::text::one_line;
+use samovar_lab::input::{in_file, read_text};
 use samovar_lab::{Error, Result};
 
 use crate::{Kind, Recipe, SOURCES};
@@ -11,16 +11,13 @@ use crate::{Kind, Recipe, SOURCES};
 const SHIPPED: [&str; 7] =
     ["native", "sim", "sgx", "jvm-local", "jvm-gramine", "native-dynamic", "native-static"];
 
-/// Reads a text file, however it was saved.
-pub type ReadText = fn(&Path) -> Result<String>;
-
 /// Every variant that is known, whether or not it can run here.
 pub struct Catalogue(pub Vec<Recipe>);
 
 impl Catalogue {
     /// The shipped ones, and then these files. A file may replace a shipped one of its name,
     /// unless that is a back end.
-    pub fn new(files: &[PathBuf], read: ReadText, has_sgx: bool) -> Result<Self> {
+    pub fn new(files: &[PathBuf], has_sgx: bool) -> Result<Self> {
         let mut recipes = Vec::new();
         for name in SHIPPED {
             let file = SOURCES.iter().find(|(path, _)| *path == format!("variants/{name}.toml"));
@@ -28,8 +25,8 @@ impl Catalogue {
             recipes.push(Recipe { name: name.into(), kind: kind.map_err(Error::failed)? });
         }
         for (index, path) in files.iter().enumerate() {
-            let refuse = |why: &str| Error::usage(one_line(&format!("{}: {why}", path.display())));
-            let mut kind = Kind::parse(&read(path)?, has_sgx).map_err(|why| refuse(&why))?;
+            let refuse = |why: &str| in_file(path)(why.to_owned());
+            let mut kind = Kind::parse(&read_text(path)?, has_sgx).map_err(|why| refuse(&why))?;
             let name = Self::name_of(path);
             let is_plain = |it: char| it.is_alphanumeric() || "-_.".contains(it);
             if name.is_empty() || !name.chars().all(is_plain) {
@@ -74,7 +71,7 @@ mod tests {
     #[test]
     fn gramine_variants_run_and_are_labelled_by_what_the_machine_has() {
         for (has_sgx, loader) in [(false, "gramine-direct"), (true, "gramine-sgx")] {
-            let catalogue = Catalogue::new(&[], |_| unreachable!(), has_sgx).unwrap();
+            let catalogue = Catalogue::new(&[], has_sgx).unwrap();
             for name in &SHIPPED[4..] {
                 let Kind::Commands(it) = &catalogue.find(name).unwrap().kind else { panic!() };
                 assert!(it.start.starts_with(&format!("exec {loader} ")), "{it:?}");

@@ -8,7 +8,7 @@ mod instance;
 mod recipe;
 mod workshop;
 
-pub use catalogue::{Catalogue, ReadText};
+pub use catalogue::Catalogue;
 pub use instance::{Instance, Start};
 pub use recipe::{Commands, Kind, Recipe};
 pub use workshop::{Workshop, missing};

@@ -1,6 +1,6 @@
 //! Where a variant is built and run.
 
-use std::io::{self, Write};
+use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::Command;
@@ -8,7 +8,7 @@ use std::time::Duration;
 use std::{env, fs};
 
 use samovar_lab::text::one_line;
-use samovar_lab::{Error, Result, Runner, Streams};
+use samovar_lab::{Error, Result, Runner, Streams, tell};
 use tempfile::TempDir;
 
 /// How much of a failed build's output is shown, from each stream.
@@ -58,7 +58,7 @@ impl Workshop {
             for stream in [&finished.stdout, &finished.stderr] {
                 let text = String::from_utf8_lossy(stream);
                 for line in text.lines().skip(text.lines().count().saturating_sub(LAST_LINES)) {
-                    let _ = writeln!(io::stderr(), "{}", one_line(line));
+                    tell(line);
                 }
             }
         }

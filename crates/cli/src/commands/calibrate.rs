@@ -12,7 +12,8 @@ use samovar_lab::{Error, Job, Launcher, Result, Runner, print};
 use samovar_meter::Reading;
 
 use crate::bench::launcher::Backends;
-use crate::options::{CostOption, OutputFile};
+use crate::options::CostOption;
+use crate::output::OutputFile;
 
 #[derive(clap::Args)]
 pub struct CalibrateArgs {

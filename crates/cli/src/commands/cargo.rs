@@ -8,12 +8,13 @@ use std::process::{Command, ExitCode};
 
 use clap::Args;
 use samovar_image::{Image, ImageFile, Settings};
+use samovar_lab::input::in_file;
 use samovar_lab::text::shell_word;
 use samovar_lab::{Error, Result, print};
 use samovar_project::{CodegenOptions, Environment, Package, SizeOptions};
 
 use super::run::to_the_end;
-use crate::options::{Where, check_fits, in_file};
+use crate::options::{Where, check_fits};
 
 pub const RUNNER: &str = "cargo-runner";
 

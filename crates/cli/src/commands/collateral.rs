@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use samovar_attest::{Quote, Time, check_cpu};
+use samovar_lab::input::{self, in_file};
 use samovar_lab::text::one_line;
 use samovar_lab::{Error, Result};
 use samovar_quoting::Pccs;
 
-use crate::files;
-use crate::options::in_file;
+use crate::output;
 
 #[derive(clap::Subcommand)]
 pub enum CollateralCommand {
@@ -38,7 +38,7 @@ impl CollateralCommand {
     pub fn run(self) -> Result<()> {
         let Self::Fetch(args) = self;
         check_cpu().map_err(Error::usage)?;
-        let quote = files::read_binary(&args.quote)?;
+        let quote = input::read_binary(&args.quote)?;
         let quote = Quote::parse(&quote).map_err(|refusal| in_file(&args.quote)(refusal.reason))?;
         let usual = Pccs::from_environment();
         let pccs = Pccs {
@@ -53,7 +53,7 @@ impl CollateralCommand {
             _ => Error::failed(one_line(&error.to_string())),
         })?;
         let inputs = [Some(args.quote.as_path()), pccs.ca.as_deref()];
-        files::write_or_print(args.output.as_deref(), inputs, &collateral.to_json())?;
+        output::write_or_print(args.output.as_deref(), inputs, &collateral.to_json())?;
         let end = collateral.validity().end;
         if end <= now {
             samovar_host::warn(format_args!("this collateral expired at {end}; refresh the PCCS"));

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use samovar_attest::{Digest, UpgradeKey, check_cpu};
 use samovar_image::{Signer, SigningKey, pem_block};
+use samovar_lab::input::{self, in_file};
 use samovar_lab::{Error, Result, print};
 
-use crate::files;
-use crate::options::in_file;
+use crate::output;
 
 #[derive(clap::Subcommand)]
 pub enum KeyCommand {
@@ -52,13 +52,13 @@ impl KeyCommand {
                 UpgradeKey::generate().map(|it| it.to_pem()).map_err(Error::failed)
             }
         };
-        files::write_secret(&output, pem?.as_bytes())?;
+        output::write_secret(&output, pem?.as_bytes())?;
         show(&output)
     }
 }
 
 fn show(path: &Path) -> Result<()> {
-    let file = files::read(path)?;
+    let file = input::read(path)?;
     match (upgrade_key(&file), Signer::from_pem(&file)) {
         (Ok(key), _) => print(format_args!("upgrade-key = \"{}\"", key.public())),
         (_, Ok(signer)) => print(format_args!("mrsigner = \"{}\"", Digest(signer.mrsigner()))),

@@ -111,10 +111,7 @@ impl Command {
             Self::Policy(command) => command.run(),
             Self::Key(command) => command.run(),
             Self::Upgrade(command) => command.run(),
-            Self::Messaging(command) => command.run(samovar_messaging_host::Context {
-                program: worker::program("messaging")?,
-                read_text: crate::files::read_text,
-            }),
+            Self::Messaging(command) => command.run(worker::program("messaging")?),
             Self::Events(command) => return command.run(),
             Self::HandOver(args) => args.run(),
             Self::Aggregate(command) => command.run(),

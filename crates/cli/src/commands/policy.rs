@@ -3,10 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use samovar_attest::{Digest, Policy, TcbStatus};
+use samovar_lab::input::{self, in_file};
 use samovar_lab::{Error, Result, print};
-
-use crate::files;
-use crate::options::in_file;
 
 /// What evidence must say, for whatever checks it. Each flag outranks the file's key of that name.
 #[derive(clap::Args, Debug)]
@@ -69,7 +67,13 @@ impl PolicyOptions {
 }
 
 fn read_policy(path: &Path) -> Result<Policy> {
-    Policy::from_toml(&files::read_text(path)?).map_err(in_file(path))
+    Policy::from_toml(&input::read_text(path)?).map_err(in_file(path))
+}
+
+/// The text of a valid policy.
+pub fn read_text(path: &Path) -> Result<String> {
+    let text = input::read_text(path)?;
+    Policy::from_toml(&text).map(|_| text).map_err(in_file(path))
 }
 
 #[derive(clap::Subcommand)]
@@ -88,7 +92,7 @@ impl PolicyCommand {
     pub fn run(self) -> Result<()> {
         let Self::Hash { policy, manifest } = self;
         let policy = policy.as_deref().map(read_policy).transpose()?.unwrap_or_default();
-        let manifest = manifest.as_deref().map(files::read).transpose()?.unwrap_or_default();
+        let manifest = manifest.as_deref().map(input::read).transpose()?.unwrap_or_default();
         print(policy.settings_hash_with(&manifest));
         Ok(())
     }

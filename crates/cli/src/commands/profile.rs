@@ -9,7 +9,8 @@ use samovar_lab::{Error, Result, print};
 use samovar_profile::Profile;
 
 use super::run::{to_result, with_name};
-use crate::options::{CostOption, ImageOptions, OutputFile, Where, check_fits};
+use crate::options::{CostOption, ImageOptions, Where, check_fits};
+use crate::output::OutputFile;
 
 #[derive(clap::Args)]
 #[command(

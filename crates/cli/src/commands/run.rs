@@ -6,9 +6,10 @@ use std::{fs, iter};
 
 use samovar_host::observe::Watch;
 use samovar_host::{Enclave, Outcome};
+use samovar_lab::input::in_file;
 use samovar_lab::{Error, Result};
 
-use crate::options::{ImageOptions, Where, check_fits, in_file};
+use crate::options::{ImageOptions, Where, check_fits};
 
 #[derive(clap::Args)]
 pub struct RunArgs {

@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use samovar_image::{
     Image, ImageFile, Product, Settings, Signer, SigningKey, Unsigned, signature_path,
 };
+use samovar_lab::input::{self, in_file};
 use samovar_lab::{Error, Result, print};
 use samovar_project::{Package, SizeOptions};
 
 use super::inspect::Description;
-use crate::files;
-use crate::options::in_file;
+use crate::output;
 
 #[derive(clap::Args)]
 pub struct SignArgs {
@@ -62,7 +62,7 @@ impl SignArgs {
             None => vec![output.clone(), signature_path(&output)],
         };
         for written in outputs {
-            files::check_not_an_input(&written, inputs.map(|it| it.map(PathBuf::as_path)))?;
+            output::check_not_an_input(&written, inputs.map(|it| it.map(PathBuf::as_path)))?;
         }
         // Only the flag makes a debug image, so that none is released by accident.
         let settings = self
@@ -74,13 +74,13 @@ impl SignArgs {
         let mut image = Image::sign(elf, settings, product, &key).map_err(in_file(path))?;
         let unsigned = Unsigned::new(image.mrenclave(), self.debug, product);
         if let Some(data) = &self.signing_data {
-            files::write(data, &unsigned.signing_data())?;
+            output::write(data, &unsigned.signing_data())?;
             print(format_args!("MRENCLAVE {}", hex::encode(image.mrenclave())));
             return Ok(());
         }
         if let (Some(signature), Some(key)) = (&self.signature, &self.public_key) {
-            let signer = Signer::from_pem(&files::read(key)?).map_err(in_file(key))?;
-            let complete = unsigned.complete(&signer, &files::read_binary(signature)?);
+            let signer = Signer::from_pem(&input::read(key)?).map_err(in_file(key))?;
+            let complete = unsigned.complete(&signer, &input::read_binary(signature)?);
             image = complete.and_then(|it| image.with_signature(it)).map_err(in_file(signature))?;
         }
         image.save(&output).map_err(in_file(&output))?;

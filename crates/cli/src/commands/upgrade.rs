@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use samovar_attest::{Digest, Release, TcbStatus};
 use samovar_image::ImageFile;
 use samovar_lab::Result;
+use samovar_lab::input::{self, in_file};
 
 use super::key::upgrade_key;
-use crate::files;
-use crate::options::in_file;
+use crate::output;
 
 #[derive(clap::Subcommand)]
 pub enum UpgradeCommand {
@@ -47,7 +47,7 @@ pub struct ApproveArgs {
 impl UpgradeCommand {
     pub fn run(self) -> Result<()> {
         let Self::Approve(args) = self;
-        let key = upgrade_key(&files::read(&args.key)?).map_err(in_file(&args.key))?;
+        let key = upgrade_key(&input::read(&args.key)?).map_err(in_file(&args.key))?;
         let from =
             Release { mrenclave: measurement(&args.from)?, settings_hash: args.settings_hash };
         let settings_hash = args.new_settings_hash.unwrap_or(args.settings_hash);
@@ -55,7 +55,7 @@ impl UpgradeCommand {
         let allow_tcb = args.allow_tcb.into_iter().collect();
         let approval = key.approve_with_tcb(from, to, allow_tcb, args.min_tcb_evaluation);
         let inputs = [&args.key, &args.from, &args.to].map(|it| Some(it.as_path()));
-        files::write_or_print(args.output.as_deref(), inputs, &approval.to_json())
+        output::write_or_print(args.output.as_deref(), inputs, &approval.to_json())
     }
 }
 

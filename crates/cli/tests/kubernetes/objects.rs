@@ -22,7 +22,7 @@ pub fn on_sgx(plane: &mut ControlPlane) {
     assert_eq!((&pod["metadata"]["name"], &container["image"]), (&json!("no-1"), &json!("1e3")));
     let pccs = json!({ "name": "SAMOVAR_PCCS", "value": "{a:$$(HOME)#'" });
     assert!(container["env"].as_array().unwrap().contains(&pccs));
-    assert_eq!(plane.get("sgx", "configmap/no")["data"]["pccs.pem"], certificate);
+    assert_eq!(plane.get("sgx", "configmap/no")["data"]["pccs.pem"], certificate.replace('\r', ""));
 
     let requests = &container["resources"]["requests"];
     assert_eq!(requests["sgx.intel.com/enclave"], "1");

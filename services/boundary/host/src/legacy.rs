@@ -7,7 +7,7 @@ use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use samovar_boundary_core::{Mitigations, Test};
-use samovar_lab::{Error, Output, Request, Result, Results, print};
+use samovar_lab::{Error, Output, Request, Result, Results, print, tell};
 
 use crate::SUITE;
 use crate::arguments::{Arguments, subject};
@@ -94,7 +94,7 @@ pub(crate) fn write(request: &Request<'_>, results: &Results, output: &Output) -
         ));
     }
     if request.named {
-        let _ = writeln!(io::stderr(), "{FILE_NAME}, and any -o, hold the figures of {source}.");
+        tell(format_args!("{FILE_NAME}, and any -o, hold the figures of {source}."));
     }
     let append = |path: &Path| {
         append(path, &csv(&rows)).map_err(|cause| Error::failed(unwritable(path, &cause)))

@@ -6,26 +6,15 @@ mod operator;
 
 use std::path::Path;
 
+use samovar_lab::input::{in_file, read_text};
 use samovar_lab::{Error, Result};
 use samovar_messaging_protocol::Manifest;
 use samovar_serve::Program;
 
 pub use bench::Messaging;
 
-/// What the commands need of the program that they are part of.
-#[derive(Clone, Copy)]
-pub struct Context {
-    /// The server's code.
-    pub program: Program,
-    /// Reads a text file, however it was saved.
-    pub read_text: fn(&Path) -> Result<String>,
-}
-
-impl Context {
-    fn manifest(&self, path: &Path) -> Result<Manifest> {
-        let in_file = |cause| samovar_lab::text::one_line(&format!("{}: {cause}", path.display()));
-        Manifest::from_toml(&(self.read_text)(path)?).map_err(|cause| Error::usage(in_file(cause)))
-    }
+fn read_manifest(path: &Path) -> Result<Manifest> {
+    Manifest::from_toml(&read_text(path)?).map_err(in_file(path))
 }
 
 /// The subcommands.
@@ -39,12 +28,12 @@ pub enum Command {
 }
 
 impl Command {
-    /// Runs it.
-    pub fn run(self, context: Context) -> Result<()> {
+    /// Runs it. `program` is the server's code.
+    pub fn run(self, program: Program) -> Result<()> {
         samovar_attest::check_cpu().map_err(Error::usage)?;
         match self {
-            Self::Operator(command) => command.run(&context),
-            Self::User(command) => command.run(&context),
+            Self::Operator(command) => command.run(program),
+            Self::User(command) => command.run(),
         }
     }
 }

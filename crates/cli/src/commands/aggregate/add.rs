@@ -6,9 +6,9 @@ use std::path::PathBuf;
 use samovar_aggregate_client::{Budget, Client, Fate, Mechanism, Name, Parameters, Stream};
 use samovar_aggregate_host::{Answers, Column, Source};
 use samovar_lab::text::count;
-use samovar_lab::{Error, Result};
+use samovar_lab::{Error, Result, tell};
 
-use super::options::{Server, budget, decimal, failed, tell, written};
+use super::options::{Server, budget, decimal, failed, written};
 use super::streams::heading;
 
 #[derive(clap::Args)]

@@ -7,7 +7,7 @@ use samovar_kubernetes::{DATA, FILES, Fleet, KubernetesOptions, Port};
 use samovar_lab::{Result, print};
 use samovar_serve::Launch;
 
-use crate::commands::worker;
+use crate::commands::{policy, worker};
 
 const POLICY: &str = "policy.toml";
 const PORT: u16 = 8443;
@@ -29,7 +29,7 @@ pub struct KubernetesArgs {
 
 impl KubernetesArgs {
     pub fn run(self) -> Result<()> {
-        let policy = self.policy.as_deref().map(super::serve::read_policy).transpose()?;
+        let policy = self.policy.as_deref().map(policy::read_text).transpose()?;
         let launch = Launch::new(worker::program("aggregate")?, samovar_aggregate_core::HEAP_SIZE);
         let arguments = [
             "serve".into(),

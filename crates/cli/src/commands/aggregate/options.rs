@@ -1,6 +1,6 @@
 //! What several of the commands share.
 
-use std::io::{self, Write};
+use std::io;
 use std::time::Duration;
 
 use samovar_aggregate_client::{Budget, Client, Mechanism, Parameters, Status};
@@ -95,11 +95,6 @@ pub fn failed(error: samovar_aggregate_client::Error) -> Error {
     let is_usage = matches!(&error, samovar_aggregate_client::Error::Rejected(it)
         if [Status::Invalid, Status::NoStream, Status::Exists].contains(&it.status));
     (if is_usage { Error::usage } else { Error::failed })(one_line(&error.to_string()))
-}
-
-/// A line on standard error.
-pub fn tell(text: impl std::fmt::Display) {
-    let _ = writeln!(io::stderr(), "{}", one_line(&text.to_string()));
 }
 
 /// A reader that has gone away, such as `head`, is no error.

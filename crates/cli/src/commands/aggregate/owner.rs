@@ -3,12 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use samovar_aggregate_client::Credential;
-use samovar_lab::{Result, print};
+use samovar_lab::input::{self, in_file};
+use samovar_lab::{Result, print, tell};
 use zeroize::Zeroizing;
 
-use super::options::tell;
-use crate::files;
-use crate::options::in_file;
+use crate::output;
 
 pub const DEFAULT_FILE: &str = "owner.key";
 
@@ -26,12 +25,12 @@ impl OwnerArgs {
 }
 
 pub fn read(path: &Path) -> Result<Credential> {
-    Credential::from_text(&Zeroizing::new(files::read_text(path)?)).map_err(in_file(path))
+    Credential::from_text(&Zeroizing::new(input::read_text(path)?)).map_err(in_file(path))
 }
 
 pub fn read_or_make(path: &Path) -> Result<Credential> {
     if path.symlink_metadata().is_err() {
-        files::write_secret(
+        output::write_secret(
             path,
             samovar_aggregate_host::fresh_credential()?.to_text().as_bytes(),
         )?;

@@ -5,11 +5,11 @@ use std::io::{self, BufWriter};
 use std::path::PathBuf;
 
 use samovar_aggregate_host::{Answers, Column, Source, describe, fresh_total};
-use samovar_lab::{Error, Result};
+use samovar_lab::input::in_file;
+use samovar_lab::{Error, Result, tell};
 
-use super::options::{Privacy, decimal, tell, written};
-use crate::files;
-use crate::options::{OutputFile, in_file};
+use super::options::{Privacy, decimal, written};
+use crate::output::{self, OutputFile};
 
 #[derive(clap::Args)]
 pub struct RunArgs {
@@ -71,7 +71,7 @@ impl RunArgs {
         if !path.extension().is_some_and(|it| it.eq_ignore_ascii_case("svg")) {
             return Err(in_file(path)("the plot is SVG; give a name that ends in .svg"));
         }
-        files::check_not_an_input(path, [Some(&*self.file)])?;
+        output::check_not_an_input(path, [Some(&*self.file)])?;
         OutputFile::new(path).map(Some)
     }
 }

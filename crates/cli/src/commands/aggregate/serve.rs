@@ -1,16 +1,14 @@
 //! `samovar aggregate serve` and `upgrade`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use samovar_aggregate_protocol::Manifest;
-use samovar_attest::Policy;
+use samovar_lab::input::in_file;
 use samovar_lab::{Result, print};
 use samovar_serve::{Launch, ListenOptions, ServeOptions, UpgradeOptions};
 
 use super::owner;
-use crate::commands::worker;
-use crate::files;
-use crate::options::in_file;
+use crate::commands::{policy, worker};
 
 /// All that a private server's data is sealed to.
 #[derive(clap::Args)]
@@ -28,15 +26,9 @@ struct Deployment {
     policy: Option<PathBuf>,
 }
 
-/// The text of a valid policy.
-pub fn read_policy(path: &Path) -> Result<String> {
-    let text = files::read_text(path)?;
-    Policy::from_toml(&text).map(|_| text).map_err(in_file(path))
-}
-
 impl Deployment {
     fn launch(&self) -> Result<Launch> {
-        let policy = self.policy.as_deref().map(read_policy).transpose()?.unwrap_or_default();
+        let policy = self.policy.as_deref().map(policy::read_text).transpose()?.unwrap_or_default();
         let is_new = !self.data.read_dir().is_ok_and(|mut all| all.next().is_some());
         let owner = match self.owner.to_string_lossy() {
             text if text.len() > 32 && text.bytes().all(|it| it.is_ascii_hexdigit()) => {
@@ -106,6 +98,6 @@ impl UpgradeArgs {
         if !self.deployment.data.exists() {
             return Err(in_file(&self.deployment.data)("there is no such folder; give --data"));
         }
-        self.deployment.launch()?.upgrade(&self.upgrade, files::read_text).map(print)
+        self.deployment.launch()?.upgrade(&self.upgrade).map(print)
     }
 }

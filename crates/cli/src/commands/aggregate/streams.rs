@@ -6,9 +6,9 @@ use std::path::PathBuf;
 use samovar_aggregate_client::{Name, Stream};
 use samovar_aggregate_host::{Answers, describe};
 use samovar_lab::text::Table;
-use samovar_lab::{Result, print};
+use samovar_lab::{Result, print, tell};
 
-use super::options::{Privacy, Server, failed, tell, written};
+use super::options::{Privacy, Server, failed, written};
 use super::owner;
 
 #[derive(clap::Args)]

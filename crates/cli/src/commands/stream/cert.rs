@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use samovar_lab::input::in_file;
 use samovar_lab::{Result, print};
 use samovar_stream_host::certificates::SelfSigned;
 use zeroize::Zeroizing;
 
 use super::{Password, host_name};
-use crate::files;
-use crate::options::in_file;
+use crate::output;
 
 #[derive(clap::Args)]
 pub struct CertArgs {
@@ -75,7 +75,7 @@ impl Output<'_> {
         if self.path.symlink_metadata().is_ok() {
             return Err(in_file(self.path)("it exists; remove it, or choose another path"));
         }
-        let write = if self.secret { files::write_secret } else { files::write };
+        let write = if self.secret { output::write_secret } else { output::write };
         write(self.path, &self.content)
     }
 }

@@ -5,13 +5,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use clap::builder::RangedU64ValueParser;
+use samovar_lab::input::in_file;
 use samovar_lab::{Result, print};
 use samovar_stream_host::client::{Clients, Load, Target, Trust};
 
 use super::Password;
 use crate::commands::policy::PolicyOptions;
 use crate::commands::verify;
-use crate::options::in_file;
 
 const LOAD_TEST_CLIENTS: usize = 10;
 const DEEPEST: usize = 1 << 16;

@@ -8,11 +8,9 @@ mod serve;
 use std::path::Path;
 
 use samovar_lab::Result;
+use samovar_lab::input::{self, in_file};
 use samovar_stream_host::certificates::Contents;
 use zeroize::Zeroizing;
-
-use crate::files;
-use crate::options::in_file;
 
 #[derive(clap::Subcommand)]
 pub enum StreamCommand {
@@ -53,8 +51,8 @@ impl Password {
     fn open<'a>(&self, paths: impl IntoIterator<Item = &'a Path>) -> Result<Contents> {
         let mut contents = Contents::default();
         for path in paths {
-            let bytes = files::read(path)?;
-            let text = Zeroizing::new(files::decode(&bytes));
+            let bytes = input::read(path)?;
+            let text = Zeroizing::new(input::decode(&bytes));
             contents.add(&bytes, &text, &self.password).map_err(in_file(path))?;
         }
         Ok(contents)

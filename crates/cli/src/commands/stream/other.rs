@@ -3,8 +3,7 @@
 use std::io::{self, Write};
 use std::time::Duration;
 
-use samovar_lab::text::one_line;
-use samovar_lab::{Error, NoBackends, Output, Result, Runner, print};
+use samovar_lab::{Error, NoBackends, Output, Result, Runner, print, tell};
 use samovar_stream_host::Other;
 use samovar_stream_protocol::READY;
 
@@ -17,12 +16,15 @@ pub fn serve(name: &str, other: &Other, port: u16, options: &[(&str, String)]) -
     let runner = Runner::new(&NoBackends, &output, Duration::MAX);
     runner.catch_interrupts();
     let run = || {
-        tell(&format!("building {name}"));
+        tell(format_args!("building {name}"));
         other.build(&runner)?;
-        tell(&format!("starting {name}"));
+        tell(format_args!("starting {name}"));
         let mut instance = other.start(&runner, port, options)?;
         let certificate = other.certificate();
-        tell(&format!("it is not attested; clients pin it with --cert {}", certificate.display()));
+        tell(format_args!(
+            "it is not attested; clients pin it with --cert {}",
+            certificate.display()
+        ));
         print(format_args!("{READY}{}", instance.port));
         let mut shown = 0;
         loop {
@@ -44,8 +46,4 @@ pub fn serve(name: &str, other: &Other, port: u16, options: &[(&str, String)]) -
         Ok(()) | Err(Error::Interrupted) => Ok(()),
         Err(why) => Err(Error::failed(format!("{name}: {why}"))),
     }
-}
-
-fn tell(text: &str) {
-    let _ = writeln!(io::stderr(), "{}", one_line(text));
 }

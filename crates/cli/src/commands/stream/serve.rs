@@ -13,7 +13,6 @@ use samovar_variants::{Catalogue, Commands, Kind};
 
 use super::{Password, host_name, other};
 use crate::commands::worker;
-use crate::files;
 
 /// Room for the most connections that the reactor admits by default, and for unfinished input.
 const HEAP: u64 = 224 << 20;
@@ -67,7 +66,7 @@ pub struct ServeArgs {
 impl ServeArgs {
     pub fn run(self) -> Result<()> {
         let has_sgx = Backend::Sgx.check_available().is_ok();
-        let catalogue = Catalogue::new(&self.variant_file, files::read_text, has_sgx)?;
+        let catalogue = Catalogue::new(&self.variant_file, has_sgx)?;
         match &catalogue.find(&self.serve.on)?.kind {
             Kind::Backend(name) => {
                 self.run_own(&self.serve.clone().at(name.parse().map_err(Error::usage)?))

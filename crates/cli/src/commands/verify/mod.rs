@@ -9,11 +9,11 @@ use samovar_attest::tls::Verifier;
 use samovar_attest::{
     Collateral, Evidence, Policy, Quote, Refusal, Time, check_cpu, encode_pem, verify,
 };
+use samovar_lab::input::{self, in_file};
 use samovar_lab::{Error, Result};
 
 use super::policy::PolicyOptions;
-use crate::files;
-use crate::options::in_file;
+use crate::output;
 
 pub use verdict::warn_about;
 
@@ -72,8 +72,8 @@ impl VerifyArgs {
         now: Time,
         policy: &Policy,
     ) -> Result<Verdict> {
-        let quote = files::read_binary(path)?;
-        let statement = self.statement.as_deref().map(files::read).transpose()?;
+        let quote = input::read_binary(path)?;
+        let statement = self.statement.as_deref().map(input::read).transpose()?;
         Ok(Quote::parse(&quote).and_then(|quote| {
             let evidence = verify(&quote, collateral, now, policy)?;
             statement.map_or(Ok(()), |statement| evidence.check_statement(&statement))?;
@@ -98,13 +98,13 @@ impl VerifyArgs {
         };
         if let Some(path) = &self.export_cert {
             let inputs = [self.collateral.as_deref(), self.policy.policy.as_deref()];
-            files::check_not_an_input(path, inputs)?;
-            files::write(path, encode_pem("CERTIFICATE", &chain[0]).as_bytes())?;
+            output::check_not_an_input(path, inputs)?;
+            output::write(path, encode_pem("CERTIFICATE", &chain[0]).as_bytes())?;
         }
         Ok(verifier.verify(&chain, now))
     }
 }
 
 fn read_collateral(path: &Path) -> Result<Collateral> {
-    Collateral::from_json(&files::read_text(path)?).map_err(in_file(path))
+    Collateral::from_json(&input::read_text(path)?).map_err(in_file(path))
 }

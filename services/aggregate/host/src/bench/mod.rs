@@ -9,7 +9,7 @@ mod summary;
 mod teaclave;
 
 use std::cell::OnceCell;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
 use clap::builder::RangedU64ValueParser;
@@ -26,12 +26,9 @@ use teaclave::Teaclave;
 
 const SUITE: &str = "aggregate";
 
-/// Reads a text file, however it was saved.
-type ReadText = fn(&Path) -> Result<String>;
-
 /// Running totals on every back end, and the errors of the mechanisms.
+#[derive(Default)]
 pub struct Aggregate {
-    read_text: ReadText,
     /// Read once, as the file may be a pipe.
     settings: OnceCell<Result<Settings>>,
     calibrated: OnceCell<Calibrated>,
@@ -55,15 +52,10 @@ struct Arguments {
 }
 
 impl Aggregate {
-    /// `read_text` reads a `.env` file.
-    pub fn new(read_text: ReadText) -> Self {
-        Self { read_text, settings: OnceCell::new(), calibrated: OnceCell::new() }
-    }
-
     /// A bare `bench` is the same in every folder and environment.
     fn settings(&self, request: &Request<'_>) -> Result<Settings> {
         let read = || match request.named || request.full {
-            true => Settings::read(request.arguments::<Arguments>()?.env_file, self.read_text),
+            true => Settings::read(request.arguments::<Arguments>()?.env_file),
             false => Settings::defaults(),
         };
         self.settings.get_or_init(read).clone()

@@ -6,11 +6,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use samovar_aggregate_mechanism::MOST_VALUES;
+use samovar_lab::input::read_any_text;
 use samovar_lab::scaling::Calibration;
 use samovar_lab::text::one_line;
 use samovar_lab::{Error, Result, cells};
 
-use super::ReadText;
 use super::teaclave::MODES;
 
 const PREFIX: &str = "TEACLAVE_BENCH_";
@@ -158,10 +158,10 @@ impl Settings {
     }
 
     /// The environment outranks the file.
-    pub fn read(file: Option<PathBuf>, read_text: ReadText) -> Result<Self> {
+    pub fn read(file: Option<PathBuf>) -> Result<Self> {
         let mut variables = Variables::default();
         if let Some(path) = file.or(Some(".env".into()).filter(|it: &PathBuf| it.is_file())) {
-            variables.add_file(&read_text(&path)?, &path.display().to_string());
+            variables.add_file(&read_any_text(&path)?, &path.display().to_string());
         }
         for (name, value) in std::env::vars_os() {
             variables.add(&name.to_string_lossy(), &value.to_string_lossy(), String::new());

@@ -11,7 +11,6 @@ use samovar_lab::text::Table;
 use samovar_lab::{Error, Result, print};
 use samovar_messaging_client::{Client, LONGEST_TEXT, Notice, Relation};
 
-use crate::Context;
 use profile::{Profile, RegisterArgs, TrustArgs};
 use visit::Visit;
 
@@ -79,10 +78,10 @@ fn error(cause: samovar_messaging_client::Error) -> Error {
 }
 
 impl Command {
-    pub fn run(self, context: &Context) -> Result<()> {
+    pub fn run(self) -> Result<()> {
         match self {
-            Self::Register(args) => args.run(context),
-            Self::Trust(args) => args.run(context),
+            Self::Register(args) => args.run(),
+            Self::Trust(args) => args.run(),
             Self::Chat(args) => args.run(),
             Self::Address(profile) => profile.open().map(|client| print(client.account.address())),
             Self::Contacts(profile) => profile.open().map(|client| list(&client)),

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use samovar_lab::text::time;
-use samovar_lab::{Error, Result, print};
+use samovar_lab::{Error, Result, print, tell};
 use samovar_messaging_client::{Client, Manifest};
 
 use super::error;
-use crate::Context;
+use crate::read_manifest;
 
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]
@@ -50,8 +50,8 @@ pub struct TrustArgs {
 }
 
 impl TrustArgs {
-    fn manifest(&self, context: &Context) -> Result<Manifest> {
-        let manifest = context.manifest(&self.manifest)?;
+    fn manifest(&self) -> Result<Manifest> {
+        let manifest = read_manifest(&self.manifest)?;
         if protects_nothing(&manifest) && !self.allow_simulated {
             return Err(Error::failed(
                 "refused: the manifest admits simulated or debug enclaves, whose hosts see who talks \
@@ -61,8 +61,8 @@ impl TrustArgs {
         Ok(manifest)
     }
 
-    pub fn run(self, context: &Context) -> Result<()> {
-        self.profile.open()?.trust(self.manifest(context)?).map_err(error)?;
+    pub fn run(self) -> Result<()> {
+        self.profile.open()?.trust(self.manifest()?).map_err(error)?;
         print(format_args!("now using {}", self.manifest.display()));
         Ok(())
     }
@@ -81,14 +81,14 @@ pub struct RegisterArgs {
 }
 
 impl RegisterArgs {
-    pub fn run(self, context: &Context) -> Result<()> {
-        let (manifest, folder) = (self.trust.manifest(context)?, self.trust.profile.folder()?);
+    pub fn run(self) -> Result<()> {
+        let (manifest, folder) = (self.trust.manifest()?, self.trust.profile.folder()?);
         let client = Client::register(&folder, manifest, self.code.as_deref(), self.timeout)
             .map_err(error)?;
-        eprintln!(
+        tell(format_args!(
             "your keys are in {}; give this address to those who may write to you:",
             folder.display()
-        );
+        ));
         print(client.account.address());
         Ok(())
     }

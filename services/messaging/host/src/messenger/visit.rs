@@ -4,7 +4,7 @@ use std::io::Write;
 use std::time::Duration;
 
 use samovar_lab::text::{count, time};
-use samovar_lab::{Error, Result};
+use samovar_lab::{Error, Result, tell};
 use samovar_messaging_client::{Address, Client, Epoch, Notice};
 
 use super::profile::{Profile, protects_nothing};
@@ -50,7 +50,7 @@ pub(super) fn report_crowd(epoch: Epoch) {
             epoch.number
         ));
     } else {
-        eprintln!("{users} shared epoch {}", epoch.number);
+        tell(format_args!("{users} shared epoch {}", epoch.number));
     }
 }
 

@@ -9,9 +9,9 @@ use samovar_lab::{Error, Result, print};
 use samovar_messaging_client::{Account, random};
 use samovar_messaging_protocol::routing::Limits;
 use samovar_messaging_protocol::{Code, Manifest, Role, Server};
-use samovar_serve::Place;
+use samovar_serve::{Place, Program};
 
-use crate::Context;
+use crate::read_manifest;
 
 const HEADING: &str = "# A Samovar messaging cluster. Give this file to every server and every user.\n\
     # Addresses may be edited. After any other change, run `samovar messaging init --from` on it.\n\n";
@@ -105,16 +105,16 @@ fn limits(text: &str) -> Result<Limits, &'static str> {
 }
 
 impl InitArgs {
-    pub fn run(self, context: &Context) -> Result<()> {
+    pub fn run(self, program: Program) -> Result<()> {
         match &self.from {
-            Some(path) => write(context.manifest(path)?, self.on, &self.output, context),
-            None => self.settings.write(self.on, &self.output, context),
+            Some(path) => write(read_manifest(path)?, self.on, &self.output, program),
+            None => self.settings.write(self.on, &self.output, program),
         }
     }
 }
 
 impl Settings {
-    pub fn write(&self, on: Place, path: &Path, context: &Context) -> Result<()> {
+    pub fn write(&self, on: Place, path: &Path, program: Program) -> Result<()> {
         let codes: Vec<_> =
             self.code.iter().map(|priority| (hex::encode(random::<16>()), *priority)).collect();
         let local = |number: u16| Server {
@@ -147,7 +147,7 @@ impl Settings {
                 self.server.clone()
             },
         };
-        write(manifest, on, path, context)?;
+        write(manifest, on, path, program)?;
         for (code, priority) in codes {
             print(format_args!(
                 "registration code for priority {priority}, shown only now: {code}"
@@ -157,9 +157,9 @@ impl Settings {
     }
 }
 
-fn write(mut manifest: Manifest, on: Place, path: &Path, context: &Context) -> Result<()> {
+fn write(mut manifest: Manifest, on: Place, path: &Path, program: Program) -> Result<()> {
     Account::check(&manifest.shape().map_err(Error::usage)?).map_err(Error::usage)?;
-    super::pin(&mut manifest, context.program, on)?;
+    super::pin(&mut manifest, program, on)?;
     let text = HEADING.to_owned() + &manifest.to_toml();
     samovar_durable::create(path, text.as_bytes(), samovar_durable::Readers::Any).map_err(
         |cause| {
@@ -169,7 +169,7 @@ fn write(mut manifest: Manifest, on: Place, path: &Path, context: &Context) -> R
             ))
         },
     )?;
-    let heap = samovar_image::Size(super::launch(context.program, &manifest)?.heap_size);
+    let heap = samovar_image::Size(super::launch(program, &manifest)?.heap_size);
     let servers = samovar_lab::text::count(manifest.servers.len(), "server");
     print(format_args!("wrote {}: {servers} on {on}, each with a heap of {heap}", path.display()));
     Ok(())

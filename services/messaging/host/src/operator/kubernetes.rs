@@ -6,8 +6,9 @@ use samovar_kubernetes::{DATA, FILES, Fleet, KubernetesOptions, NUMBER, Port};
 use samovar_lab::{Error, Result, print};
 use samovar_messaging_protocol::Manifest;
 use samovar_messaging_protocol::data::mailbox_entry;
+use samovar_serve::Program;
 
-use crate::Context;
+use crate::read_manifest;
 
 const SERVICE: &str = "messaging";
 const MANIFEST: &str = "cluster.toml";
@@ -23,10 +24,10 @@ pub struct KubernetesArgs {
 }
 
 impl KubernetesArgs {
-    pub fn run(self, context: &Context) -> Result<()> {
-        let manifest = context.manifest(&self.manifest)?;
-        self.check_pins(&manifest, context)?;
-        let launch = super::launch(context.program, &manifest)?;
+    pub fn run(self, program: Program) -> Result<()> {
+        let manifest = read_manifest(&self.manifest)?;
+        self.check_pins(&manifest, program)?;
+        let launch = super::launch(program, &manifest)?;
         // Addresses are not bound, so the servers' copy can have those within the cluster.
         let mut inner = manifest.clone();
         for (number, server) in inner.servers.iter_mut().enumerate() {
@@ -57,9 +58,9 @@ impl KubernetesArgs {
     }
 
     /// Servers that do not match their manifest would start, and then refuse one another.
-    fn check_pins(&self, manifest: &Manifest, context: &Context) -> Result<()> {
+    fn check_pins(&self, manifest: &Manifest, program: Program) -> Result<()> {
         let (mut ours, on) = (manifest.clone(), self.kubernetes.on);
-        super::pin(&mut ours, context.program, on)?;
+        super::pin(&mut ours, program, on)?;
         if ours.policy.allow_simulated != manifest.policy.allow_simulated {
             return Err(Error::usage(format!(
                 "the manifest is not for {on}; give the --on that `init` had, or run `init --from` \

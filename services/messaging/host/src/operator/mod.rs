@@ -10,8 +10,6 @@ use samovar_messaging_protocol::Manifest;
 use samovar_messaging_protocol::data::mailbox_entry;
 use samovar_serve::{Launch, Place, Program};
 
-use crate::Context;
-
 /// What a server prints when its first epoch begins.
 pub(crate) const READY: &str = " is ready";
 
@@ -32,13 +30,13 @@ pub enum Command {
 }
 
 impl Command {
-    pub fn run(self, context: &Context) -> Result<()> {
+    pub fn run(self, program: Program) -> Result<()> {
         match self {
-            Self::Init(args) => args.run(context),
-            Self::Serve(args) => args.run(context),
-            Self::Up(args) => args.run(context),
-            Self::Upgrade(args) => args.run(context),
-            Self::Kubernetes(args) => args.run(context),
+            Self::Init(args) => args.run(program),
+            Self::Serve(args) => args.run(program),
+            Self::Up(args) => args.run(program),
+            Self::Upgrade(args) => args.run(program),
+            Self::Kubernetes(args) => args.run(program),
             Self::Project(args) => args.run(),
         }
     }

@@ -6,9 +6,9 @@ use std::path::PathBuf;
 use nix::sys::signal::Signal;
 use samovar_lab::{Error, Result, print};
 use samovar_messaging_protocol::{Manifest, Placement, Port};
-use samovar_serve::{Launch, ServeOptions, UpgradeOptions};
+use samovar_serve::{Launch, Program, ServeOptions, UpgradeOptions};
 
-use crate::Context;
+use crate::read_manifest;
 
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]
@@ -25,12 +25,12 @@ struct Which {
 }
 
 impl Which {
-    fn launch(&self, context: &Context) -> Result<(Manifest, Launch)> {
-        let manifest = context.manifest(&self.manifest)?;
+    fn launch(&self, program: Program) -> Result<(Manifest, Launch)> {
+        let manifest = read_manifest(&self.manifest)?;
         manifest.address(self.server, Port::Control).map_err(Error::usage)?;
         let beside = || self.manifest.with_file_name(format!("server-{}", self.server));
         let data = Some(self.data.clone().unwrap_or_else(beside));
-        let launch = Launch { data, ..super::launch(context.program, &manifest)? };
+        let launch = Launch { data, ..super::launch(program, &manifest)? };
         Ok((manifest, launch))
     }
 }
@@ -50,11 +50,11 @@ pub struct ServeArgs {
 }
 
 impl ServeArgs {
-    pub fn run(self, context: &Context) -> Result<()> {
+    pub fn run(self, program: Program) -> Result<()> {
         if self.supervised {
             nix::sys::prctl::set_pdeathsig(Signal::SIGTERM).map_err(Error::failed)?;
         }
-        let (manifest, launch) = self.which.launch(context)?;
+        let (manifest, launch) = self.which.launch(program)?;
         let addresses: Vec<_> = manifest.servers.iter().map(|it| it.address.clone()).collect();
         let own = &addresses[self.which.server];
         let port = super::port_of(own);
@@ -74,8 +74,8 @@ pub struct UpgradeArgs {
 }
 
 impl UpgradeArgs {
-    pub fn run(self, context: &Context) -> Result<()> {
-        let (manifest, launch) = self.which.launch(context)?;
+    pub fn run(self, program: Program) -> Result<()> {
+        let (manifest, launch) = self.which.launch(program)?;
         let before = Manifest::from_bound(&launch.kept_manifest()?).map_err(Error::failed)?;
         let layout = |it: &Manifest| {
             let storage = it.shape().map(|shape| shape.storage_servers().to_vec()).ok();
@@ -87,7 +87,7 @@ impl UpgradeArgs {
                  limits, and no fewer users; change those back",
             ));
         }
-        print(launch.upgrade(&self.upgrade, context.read_text)?);
+        print(launch.upgrade(&self.upgrade)?);
         Ok(())
     }
 }

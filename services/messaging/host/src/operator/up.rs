@@ -9,14 +9,14 @@ use std::thread;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use samovar_lab::text::{count, shell_word};
-use samovar_lab::{Error, Result, print};
-use samovar_serve::{CostOption, Place};
+use samovar_lab::{Error, Result, print, tell};
+use samovar_serve::{CostOption, Place, Program};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
 use super::READY;
 use super::init::Settings;
-use crate::Context;
+use crate::read_manifest;
 
 #[derive(clap::Args)]
 pub struct UpArgs {
@@ -54,10 +54,10 @@ impl Drop for Running {
 }
 
 impl UpArgs {
-    pub fn run(self, context: &Context) -> Result<()> {
+    pub fn run(self, program: Program) -> Result<()> {
         let path = self.folder.join("cluster.toml");
         if path.exists() {
-            eprintln!("using {} as it is", path.display());
+            tell(format_args!("using {} as it is", path.display()));
         } else {
             std::fs::create_dir_all(&self.folder).map_err(|cause| {
                 Error::usage(format!(
@@ -65,9 +65,9 @@ impl UpArgs {
                     self.folder.display()
                 ))
             })?;
-            self.settings.write(self.on, &path, context)?;
+            self.settings.write(self.on, &path, program)?;
         }
-        let manifest = context.manifest(&path)?;
+        let manifest = read_manifest(&path)?;
         let (sender, news) = mpsc::channel();
         let (mut signals, on_signal) =
             (Signals::new([SIGINT, SIGTERM]).map_err(Error::failed)?, sender.clone());

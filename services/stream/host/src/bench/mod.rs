@@ -14,7 +14,6 @@ use std::rc::Rc;
 
 use clap::Args;
 use samovar_lab::{Case, Description, Output, Request, Result, Results, Suite, print};
-use samovar_variants::ReadText;
 
 use arguments::Arguments;
 use shared::Shared;
@@ -22,16 +21,9 @@ use shared::Shared;
 const SUITE: &str = "stream";
 
 /// The TLS server on every back end and runtime, under load from this process.
+#[derive(Default)]
 pub struct Stream {
     shared: Rc<Shared>,
-    read: ReadText,
-}
-
-impl Stream {
-    /// `read` is for the user's variant files.
-    pub fn new(read: ReadText) -> Self {
-        Self { shared: Rc::default(), read }
-    }
 }
 
 impl Suite for Stream {
@@ -50,12 +42,12 @@ impl Suite for Stream {
     fn describe(&self, request: &Request<'_>) -> Description {
         let mut description = request.launcher.describe();
         // `cases` reports a failure.
-        let _ = subjects::choose(request, self.read, &mut description);
+        let _ = subjects::choose(request, &mut description);
         description
     }
 
     fn cases(&self, request: &Request<'_>) -> Result<Vec<Case>> {
-        let subjects = subjects::choose(request, self.read, &mut Description::default())?;
+        let subjects = subjects::choose(request, &mut Description::default())?;
         cases::Cases { arguments: request.arguments()?, subjects, shared: &self.shared }.all()
     }
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use samovar_lab::results::Skipped;
 use samovar_lab::{Description, Request, Result, Runner};
-use samovar_variants::{Catalogue, Commands, Kind, ReadText};
+use samovar_variants::{Catalogue, Commands, Kind};
 
 use super::arguments::Arguments;
 use crate::Other;
@@ -42,12 +42,11 @@ impl Subject {
 /// other one cannot. Unless more is asked for, they are the back ends.
 pub(super) fn choose(
     request: &Request<'_>,
-    read: ReadText,
     description: &mut Description,
 ) -> Result<Vec<Rc<Subject>>> {
     let Arguments { all, on, variant_file, .. } = request.arguments()?;
     let backends = request.launcher.backends();
-    let catalogue = Catalogue::new(&variant_file, read, backends.iter().any(|it| it == "sgx"))?;
+    let catalogue = Catalogue::new(&variant_file, backends.iter().any(|it| it == "sgx"))?;
     on.iter().try_for_each(|name| catalogue.find(name).map(drop))?;
     let from_files: Vec<_> = variant_file.iter().map(|it| Catalogue::name_of(it)).collect();
     let asked_for = if on.is_empty() { from_files } else { on };

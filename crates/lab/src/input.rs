@@ -1,17 +1,15 @@
-//! Small files that people hand to `samovar`, however they saved them, and those that it hands back.
+//! Small files that people hand to a command, however they saved them.
 
-use std::fs::{self, File};
-use std::io::{self, Read};
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 
 use base64::Engine;
 use base64::prelude::{BASE64_STANDARD_NO_PAD, BASE64_URL_SAFE_NO_PAD};
 use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
-use samovar_durable::Readers;
-use samovar_lab::{Error, Result};
 use zeroize::Zeroizing;
 
-use crate::options::in_file;
+use crate::{Error, Result};
 
 const LARGEST: usize = 4 << 20;
 
@@ -66,47 +64,15 @@ pub fn decode(bytes: &[u8]) -> String {
     text.replace('\u{feff}', "").replace('\u{a0}', " ").trim_end_matches(['\0', '\x1a']).into()
 }
 
-/// Refuses to write over a file that the command reads.
-pub fn check_not_an_input<'a>(
-    output: &Path,
-    inputs: impl IntoIterator<Item = Option<&'a Path>>,
-) -> Result<()> {
-    let existing = fs::canonicalize(output).ok();
-    let mut inputs = inputs.into_iter().flatten();
-    if existing.is_some() && inputs.any(|input| fs::canonicalize(input).ok() == existing) {
-        return Err(in_file(output)("it is an input and would be lost; choose another output"));
+/// Bad input that concerns one file.
+pub fn in_file<E: ToString>(path: &Path) -> impl Fn(E) -> Error {
+    move |error| {
+        let (path, message) = (path.display().to_string(), error.to_string());
+        let message = if message.contains(&path) && message.starts_with("cannot") {
+            message
+        } else {
+            format!("{path}: {message}")
+        };
+        Error::usage(crate::text::one_line(&message))
     }
-    Ok(())
-}
-
-/// Writes a file whole or not at all.
-pub fn write(path: &Path, content: &[u8]) -> Result<()> {
-    // Such as /dev/stdout or a pipe, which must be written to and not replaced.
-    if fs::metadata(path).is_ok_and(|it| !it.is_file()) || path.is_symlink() {
-        return fs::write(path, content).map_err(unwritable(path));
-    }
-    samovar_durable::replace(path, content, Readers::Any).map_err(unwritable(path))
-}
-
-/// Writes `text` to a file that is none of `inputs`, or else to standard output.
-pub fn write_or_print<'a>(
-    output: Option<&Path>,
-    inputs: impl IntoIterator<Item = Option<&'a Path>>,
-    text: &str,
-) -> Result<()> {
-    let Some(output) = output else {
-        samovar_lab::print(text);
-        return Ok(());
-    };
-    check_not_an_input(output, inputs)?;
-    write(output, format!("{text}\n").as_bytes())
-}
-
-/// Writes a file that only its owner can read, and never over another.
-pub fn write_secret(path: &Path, content: &[u8]) -> Result<()> {
-    samovar_durable::create(path, content, Readers::Owner).map_err(unwritable(path))
-}
-
-fn unwritable(path: &Path) -> impl Fn(io::Error) -> Error {
-    move |cause| in_file(path)(format!("cannot write it ({}); choose another path", cause.kind()))
 }
