@@ -30,8 +30,8 @@ as_user samovar bench --runs 1 --out results > /dev/null
 suites="$(jq -r '[.measurements[] | select(.variant == "sim").suite] | unique | join(" ")' "$work/home/results/results.json")"
 [ "$suites" = "aggregate boundary events messaging oblivious stream" ]
 
-man="$(MANPATH="$usr/share/man" man samovar messaging send)"
-[[ $man == *"tea at five"* ]]
+man="$(MANPATH="$usr/share/man" man samovar-messaging-send)"
+[[ $man == *EXAMPLES*"tea at five"* ]]
 completed="$(bash -c '
     source "$1"
     COMP_WORDS=(samovar messaging reg) COMP_CWORD=2

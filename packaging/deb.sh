@@ -33,6 +33,7 @@ place "$share/doc/samovar/copyright" < "$checkout/packaging/copyright"
 cp -r "$checkout"/{README.md,docs,LICENSE-APACHE,LICENSE-MIT,Cargo.lock} "$share/doc/samovar"
 
 # dpkg-shlibdeps wants to stand in a source package.
+mkdir "$root/DEBIAN"
 echo "Source: samovar" > "$work/debian/control"
 libraries="$(cd "$work" && dpkg-shlibdeps -O debian/samovar/usr/bin/samovar)"
 size="$(du -sk "$root" | cut -f1)"

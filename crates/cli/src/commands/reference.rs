@@ -63,5 +63,6 @@ fn page(command: &Command) -> Result<(String, String)> {
     let source = concat!("samovar ", env!("CARGO_PKG_VERSION"));
     let (page, mut text) = (Man::new(command.clone()).source(source), Vec::new());
     page.render(&mut text).map_err(Error::failed)?;
-    Ok((page.get_filename(), String::from_utf8_lossy(&text).into()))
+    let text = String::from_utf8_lossy(&text).replace(".SH EXTRA\nExamples:\n", ".SH EXAMPLES\n");
+    Ok((page.get_filename(), text))
 }
