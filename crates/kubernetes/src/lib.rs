@@ -11,7 +11,8 @@ mod set;
 use std::collections::BTreeMap;
 
 use samovar_host::Backend;
-use samovar_lab::{Error, Result};
+use samovar_image::Size;
+use samovar_lab::{Error, Result, tell};
 use samovar_serve::Place;
 use serde_json::{Value, json};
 
@@ -81,6 +82,13 @@ impl KubernetesOptions {
             samovar_host::warn(format_args!("`{on}` protects nothing; deploy with --on sgx"));
         }
         let files = self.files(fleet)?;
+        // Applying the objects is what orders the volumes, and they can be terabytes.
+        if let Some(size) = self.volume_size(fleet).filter(|_| self.storage.is_none()) {
+            tell(format_args!(
+                "each server claims a volume of {}; --storage changes that",
+                Size(size)
+            ));
+        }
         let mut objects = Vec::new();
         if !files.is_empty() {
             objects.push(self.object(fleet, "v1", "ConfigMap", "data", json!(files)));

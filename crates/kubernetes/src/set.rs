@@ -25,13 +25,16 @@ impl KubernetesOptions {
                 "metadata": { "labels": self.labels(fleet), "annotations": { "samovar/files": hash } },
                 "spec": self.pod(fleet, !files.is_empty()),
             },
-            "volumeClaimTemplates": Value::from_iter(fleet.disk.map(|bytes| self.claim(bytes))),
+            "volumeClaimTemplates": Value::from_iter(self.volume_size(fleet).map(|it| self.claim(it))),
         });
         self.object(fleet, "apps/v1", "StatefulSet", "spec", spec)
     }
 
-    fn claim(&self, most_stored: u64) -> Value {
-        let size = self.storage.unwrap_or(most_stored.saturating_add(SPARE_DISK));
+    pub(crate) fn volume_size(&self, fleet: &Fleet) -> Option<u64> {
+        fleet.disk.map(|most| self.storage.unwrap_or(most.saturating_add(SPARE_DISK)))
+    }
+
+    fn claim(&self, size: u64) -> Value {
         let mut spec = json!({
             "accessModes": ["ReadWriteOnce"],
             "resources": { "requests": { "storage": mebibytes(size) } },

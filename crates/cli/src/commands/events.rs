@@ -63,7 +63,7 @@ pub struct KubernetesArgs {
     #[arg(value_parser = clap::value_parser!(u16).range(1..=1024))]
     nodes: u16,
     /// The heaps of one node's modules together; one that is being updated counts twice
-    #[arg(long, value_name = "SIZE", default_value = "256M")]
+    #[arg(long, value_name = "N", default_value = "256M")]
     heap_size: Size,
     #[command(flatten)]
     kubernetes: KubernetesOptions,

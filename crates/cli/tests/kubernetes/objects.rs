@@ -49,7 +49,8 @@ pub fn on_sgx(plane: &mut ControlPlane) {
 /// The API server is strict enough to notice one.
 pub fn mistakes(plane: &mut ControlPlane) {
     let objects = plane.samovar("messaging kubernetes --image samovar");
-    plane.apply("messaging", objects.succeeded()).succeeded();
+    objects.ended(0, &["protects nothing", "claims a volume of", "--storage"]);
+    plane.apply("messaging", &objects.stdout).succeeded();
     let misspelt = objects.stdout.replace("livenessProbe", "lifeProbe");
     plane.apply("default", &misspelt).ended(1, &["lifeProbe"]);
     let other_back_end = "messaging kubernetes --image samovar --on sgx --pccs https://pccs";

@@ -59,6 +59,8 @@ impl ControlPlane {
             ));
         }
         let mut command = samovar(list(&container["command"])[1..].iter().map(text));
+        // As the image is read-only, nothing can be made in the home folder.
+        command.env("HOME", "/dev/null").env_remove("XDG_CACHE_HOME").env_remove("XDG_DATA_HOME");
         let changed = |changes: &[(String, String)], value| {
             changes.iter().fold(text(value).to_owned(), |it, (from, to)| it.replace(from, to))
         };
