@@ -30,6 +30,9 @@ fn a_projection_follows_its_measurements_and_says_what_it_is() {
     ] {
         assert!(large.succeeded().contains(part), "{}", large.stdout);
     }
+    for (phase, growth) in [("id deal", "sort"), ("id forward", "merges"), ("links", "sent")] {
+        assert_eq!(line(&large.stdout, phase).last().unwrap(), growth);
+    }
     let same = line(project(&["run", "--users=256", "--servers=2"]).succeeded(), "processor time");
     assert_eq!(same[2..4], same[4..6]);
 
@@ -44,6 +47,7 @@ fn a_projection_follows_its_measurements_and_says_what_it_is() {
     let edited = project(&["edited.json", "--users=1024", "--servers=2"]);
     assert_eq!(line(edited.succeeded(), "uploads").join(" "), "uploads 1.00 ms 4.00 ms users");
 
+    project(&["run", "--users=0"]).refused(&["above 0"]);
     project(&["run", "--users=2^30"]).refused(&["users"]);
     project(&["run/id-channel.csv"]).refused(&["has no phases", "bench messaging"]);
 }

@@ -44,7 +44,7 @@ pub(super) struct Arguments {
     short: bool,
 }
 
-fn clients(text: &str) -> Result<u32, &'static str> {
+pub(super) fn clients(text: &str) -> Result<u32, &'static str> {
     text::whole(text).and_then(|it| if it > 0 { Ok(it) } else { Err("give a number above 0") })
 }
 

@@ -68,8 +68,8 @@ pub(super) struct Settings {
     #[arg(long, value_name = "SEND,RECEIVE", default_value = "1,2", value_parser = limits)]
     id_limits: Limits,
     /// Give up on an epoch when a server is silent for this long
-    #[arg(long, value_name = "SECONDS", default_value = "10")]
-    patience: u32,
+    #[arg(long, value_name = "TIME", default_value = "10s", value_parser = time)]
+    patience: Duration,
     /// Prepare Waksman networks between epochs, for operators with idle cores
     #[arg(long)]
     precompute: bool,
@@ -130,7 +130,12 @@ impl Settings {
             epoch_milliseconds: self.epoch.as_millis().try_into().unwrap_or(u32::MAX),
             keep_epochs: self.keep,
             grant_epochs: self.grant,
-            patience_seconds: self.patience,
+            patience_seconds: self
+                .patience
+                .as_millis()
+                .div_ceil(1000)
+                .try_into()
+                .unwrap_or(u32::MAX),
             precompute: self.precompute,
             close_at_uploads: None,
             open_priority: (!self.closed).then_some(1),

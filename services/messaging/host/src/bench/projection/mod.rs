@@ -7,10 +7,10 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use samovar_image::Size;
-use samovar_lab::text::{self, Table, one_line, percent, quantity, significant};
+use samovar_lab::text::{Table, count, one_line, percent, quantity, significant};
 use samovar_lab::{Error, Result, Results, print};
 
-use super::cluster;
+use super::{cases, cluster};
 use model::{Growth, Scale};
 use run::Run;
 
@@ -25,7 +25,7 @@ pub struct ProjectArgs {
     /// The results.json of `samovar bench messaging`, or its folder
     results: PathBuf,
     /// How many users
-    #[arg(long, value_name = "N", default_value = "100000000", value_parser = text::whole::<u32>)]
+    #[arg(long, value_name = "N", default_value = "100000000", value_parser = cases::clients)]
     users: u32,
     /// How many servers, each with all roles
     #[arg(long, value_name = "M", default_value = "72")]
@@ -104,5 +104,5 @@ impl ProjectArgs {
 }
 
 fn name(scale: Scale) -> String {
-    format!("{} users on {} servers", scale.users, scale.servers)
+    format!("{} on {} servers", count(scale.users as usize, "user"), scale.servers)
 }
