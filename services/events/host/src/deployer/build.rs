@@ -82,6 +82,10 @@ impl Deployer {
             let unreadable = |cause| {
                 Error::usage(format!("cannot read {} ({cause}); check the path", path.display()))
             };
+            let file = std::fs::metadata(&path).map_err(unreadable)?;
+            if !file.is_file() || file.len() > crate::node::LARGEST_PROGRAM as u64 {
+                return Err(unreadable(std::io::Error::other("it is no file of up to 512 MiB")));
+            }
             return Ok((std::fs::read(&path).map_err(unreadable)?, &module.name));
         }
         let name =

@@ -8,6 +8,9 @@ use super::{nearest, unknown};
 
 pub(super) type Read<T> = Result<T, String>;
 
+/// Each entry of a list is compared with those before it.
+const MOST_ENTRIES: usize = 10_000;
+
 /// JSON, or else YAML.
 pub fn parse(text: &str) -> Read<Value> {
     serde_json::from_str(text).or_else(|as_json| {
@@ -115,6 +118,10 @@ impl<'a> Fields<'a> {
 
     pub fn list(&self, field: &str) -> Read<Option<Vec<Self>>> {
         let Some(items) = self.get(field, "a list", Value::as_array)? else { return Ok(None) };
+        if items.len() > MOST_ENTRIES {
+            let cause = format!("it has over {MOST_ENTRIES} entries; split the application");
+            return Err(self.fault(field, cause));
+        }
         let item = |(at, item): (usize, &'a Value)| {
             let all = item
                 .as_object()

@@ -139,6 +139,8 @@ fn nearest<'a>(name: &str, known: &'a [impl AsRef<str>]) -> Option<&'a str> {
     let likeness = |it: &'a str| {
         (strsim::normalized_damerau_levenshtein(&name.to_lowercase(), &it.to_lowercase()), it)
     };
-    let best = known.iter().map(|it| likeness(it.as_ref())).max_by(|a, b| a.0.total_cmp(&b.0));
+    // Comparing two names takes the product of their lengths, in time and in memory.
+    let short = known.iter().map(AsRef::as_ref).filter(|it| it.len().max(name.len()) <= 64);
+    let best = short.map(likeness).max_by(|a, b| a.0.total_cmp(&b.0));
     best.filter(|best| best.0 >= 0.5).map(|best| best.1)
 }

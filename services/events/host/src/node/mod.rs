@@ -19,6 +19,7 @@ use samovar_service::{
 
 use command::Settings;
 pub use command::{NodeArgs, READY};
+pub use orders::LARGEST_PROGRAM;
 use process::Process;
 pub use process::{become_module, launch};
 

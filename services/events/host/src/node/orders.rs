@@ -8,7 +8,7 @@ use samovar_service::{Connection, Outbox, Standing, Time, random};
 
 use super::{Module, Node, Process, WATCH, WATCH_EVERY, tell};
 
-const LARGEST_PROGRAM: usize = 512 << 20;
+pub const LARGEST_PROGRAM: usize = 512 << 20;
 
 fn timer(instance: Instance, place: u16) -> u64 {
     u64::from(instance) << 16 | u64::from(place)
