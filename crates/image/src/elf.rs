@@ -92,7 +92,7 @@ fn segments<'a>(file: &ElfFile64<'a, LittleEndian>) -> Result<Vec<Segment<'a>>, 
                 header.data(endian, file.data()).map_err(|()| damaged("a segment is cut"))?;
             let range = range(header.p_vaddr(endian), header.p_memsz(endian))
                 .filter(|range| range.end - range.start >= data.len() as u64)
-                .ok_or_else(|| damaged("a segment has an impossible size"))?;
+                .ok_or_else(|| damaged("a segment has an impossible size, or ends past 16 GiB"))?;
             let mut access = SecinfoFlags::empty();
             for (bit, flag) in [
                 (elf::PF_R, SecinfoFlags::R),
@@ -100,6 +100,11 @@ fn segments<'a>(file: &ElfFile64<'a, LittleEndian>) -> Result<Vec<Segment<'a>>, 
                 (elf::PF_X, SecinfoFlags::X),
             ] {
                 access.set(flag, header.p_flags(endian).contains(bit));
+            }
+            if access.contains(SecinfoFlags::W) && !access.contains(SecinfoFlags::R) {
+                return Err(unsupported(
+                    "it has a segment that can be written and not read; link it as rustc does",
+                ));
             }
             Ok(Segment { range, data, access })
         })

@@ -3,6 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::Size;
+
 /// Bad input. Each message names the cause and the remedy.
 #[derive(Debug, thiserror::Error)]
 #[allow(missing_docs, reason = "the messages say it")]
@@ -19,6 +21,11 @@ pub enum Error {
     DamagedElf(String),
     #[error("the ELF cannot be an enclave: {0}")]
     UnsupportedElf(String),
+    #[error(
+        "the ELF has a segment of {0}, and there is not that much memory; shrink its static data, \
+         or raise this process's limit"
+    )]
+    Memory(Size),
     #[error("the image is truncated or damaged ({0}); sign its ELF again")]
     DamagedImage(String),
     #[error("the image was not built by Rust for x86_64-fortanix-unknown-sgx; only those can run")]

@@ -1,10 +1,9 @@
 //! A signed enclave, ready to load.
 
 use crate::code::Survey;
-use crate::elf::Elf;
 use crate::{
     Error, Layout, Product, Runtime, Settings, Signature, SigningKey, Symbols, Thread, XFRM_AVX,
-    XFRM_AVX512, plan,
+    XFRM_AVX512,
 };
 
 /// Pages, and a signature that matches them.
@@ -26,7 +25,7 @@ impl Image {
         product: Product,
         key: &SigningKey,
     ) -> Result<Self, Error> {
-        let layout = plan::plan(&Elf::parse(&elf)?, settings)?;
+        let layout = Layout::from_elf(&elf, settings)?;
         let image =
             Self::new(layout, |mrenclave, debug| Signature::sign(mrenclave, debug, product, key))?;
         Ok(Self { elf: Some(elf), ..image })

@@ -15,7 +15,14 @@ use crate::{Content, Error, Layout, PAGE, Region, Settings, Size};
 const STACK_GUARD: u64 = 0x10000;
 const NOP: u8 = 0x90;
 
-pub(crate) fn plan(elf: &Elf, settings: Settings) -> Result<Layout, Error> {
+impl Layout {
+    /// Lays out an ELF, with no signature.
+    pub fn from_elf(elf: &[u8], settings: Settings) -> Result<Self, Error> {
+        plan(&Elf::parse(elf)?, settings)
+    }
+}
+
+fn plan(elf: &Elf, settings: Settings) -> Result<Layout, Error> {
     let settings = settings.checked()?;
     let program_end = elf.segments.iter().map(|segment| segment.range.end).max().unwrap_or(0);
     let heap = program_end.next_multiple_of(PAGE);
@@ -46,7 +53,7 @@ fn program(elf: &Elf, heap: &Range<u64>, end: u64, debug: bool) -> Result<Vec<Re
     let linux_only = elf.section(".text_no_sgx").ok();
     let mut regions = Vec::<Region>::new();
     for segment in &elf.segments {
-        let region = segment_pages(segment, linux_only.as_ref());
+        let region = segment_pages(segment, linux_only.as_ref())?;
         if regions.last().is_some_and(|last| last.range.end > region.range.start) {
             return Err(Error::DamagedElf("two segments share a page".into()));
         }
@@ -77,11 +84,11 @@ fn program(elf: &Elf, heap: &Range<u64>, end: u64, debug: bool) -> Result<Vec<Re
     Ok(regions)
 }
 
-fn segment_pages(segment: &Segment, remove: Option<&Range<u64>>) -> Region {
+fn segment_pages(segment: &Segment, remove: Option<&Range<u64>>) -> Result<Region, Error> {
     let Range { start, mut end } = segment.range;
     let base = start - start % PAGE;
     let at = |address: u64| index(address - base);
-    let mut bytes = vec![0; at(end)];
+    let mut bytes = zeros(at(end.next_multiple_of(PAGE)))?;
     bytes[at(start)..][..segment.data.len()].copy_from_slice(segment.data);
     match remove.filter(|remove| start <= remove.start && remove.end <= end) {
         Some(remove) if remove.end == end => end = remove.start,
@@ -92,7 +99,15 @@ fn segment_pages(segment: &Segment, remove: Option<&Range<u64>>) -> Region {
     let end = end.next_multiple_of(PAGE);
     bytes.resize(at(end), 0);
     let flags = segment.access | PageType::Reg.into();
-    Region { range: base..end, flags, content: Content::Measured(bytes) }
+    Ok(Region { range: base..end, flags, content: Content::Measured(bytes) })
+}
+
+/// A small file can declare gigabytes. `vec!` leaves them untouched, but aborts if it is refused.
+fn zeros(len: usize) -> Result<Vec<u8>, Error> {
+    let mut trial = Vec::<u8>::new();
+    trial.try_reserve_exact(len).map_err(|_| Error::Memory(Size(len as u64)))?;
+    drop(std::hint::black_box(trial));
+    Ok(vec![0; len])
 }
 
 fn fill(regions: &mut [Region], elf: &Elf, name: &str, value: &[u8]) -> Result<(), Error> {
