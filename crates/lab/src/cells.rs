@@ -1,4 +1,4 @@
-//! What every reader of a spreadsheet's CSV needs: its encoding, and its numbers in any locale.
+//! What every reader of a spreadsheet's CSV needs: its encoding, its cells, and numbers in any locale.
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
@@ -21,6 +21,19 @@ pub fn encoding(start: &[u8]) -> Result<&'static Encoding, &'static str> {
         _ if str::from_utf8(start).is_err_and(|it| it.error_len().is_some()) => WINDOWS_1252,
         _ => UTF_8,
     })
+}
+
+/// The cells of a line, with their spaces. An empty line has none.
+pub fn split(line: &str, delimiter: u8) -> Vec<String> {
+    let line = line.trim_end_matches(['\r', '\n']);
+    // Setting up a reader takes far longer than reading a line.
+    if !line.is_empty() && !line.contains(['"', '\r', '\n', '\u{feff}']) {
+        return line.split(char::from(delimiter)).map(String::from).collect();
+    }
+    let mut reader = csv::ReaderBuilder::new();
+    reader.delimiter(delimiter).has_headers(false).buffer_capacity(256);
+    let record = reader.from_reader(line.as_bytes()).into_records().next().and_then(Result::ok);
+    record.iter().flatten().map(String::from).collect()
 }
 
 /// The comma for the point, and the point for the comma.

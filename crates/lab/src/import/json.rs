@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::Parsed;
+use super::{Parsed, bounds};
 
 /// An object with one of these keys holds results. Any other is a log line.
 const TELLING_KEYS: [&str; 4] = ["measurements", "weakScaling", "strongScaling", "variants"];
@@ -11,7 +11,8 @@ const MARKER: &str = "== Benchmark Summary ==";
 /// Every object of results that starts a line or follows the summary's marker.
 pub(super) fn objects(text: &str) -> Parsed<Vec<Value>> {
     let mut objects = Vec::new();
-    let (mut offset, mut resume) = (0, 0);
+    let (mut offset, mut resume, mut passed_over) = (0, 0, 0);
+    let mut bounds = bounds::Json::default();
     for (lines_before, line) in text.split_inclusive('\n').enumerate() {
         let content = line.split_once(MARKER).map_or(line, |(_, rest)| rest).trim_start();
         offset += line.len();
@@ -22,8 +23,14 @@ pub(super) fn objects(text: &str) -> Parsed<Vec<Value>> {
         }
         let (object, length) = repaired_object(&text[start..]);
         if !TELLING_KEYS.iter().any(|key| object.contains(&format!("\"{key}\""))) {
+            // A log line may be unfinished, so the lines within it get their turn, but not for ever.
+            passed_over += length;
+            if passed_over > 4 * text.len() {
+                resume = start + length;
+            }
             continue;
         }
+        bounds.admit(&object)?;
         resume = start + length;
         objects.push(serde_json::from_str(&object).map_err(|error| {
             let line = lines_before + error.line();

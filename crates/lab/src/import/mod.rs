@@ -1,5 +1,6 @@
 //! Reads result files: Samovar's own, and those of the benchmarks that it replaces.
 
+mod bounds;
 mod decode;
 mod figure;
 mod json;
@@ -74,6 +75,7 @@ fn parse(path: &Path) -> Parsed<Results> {
     if results.measurements.is_empty() {
         return Err(format!("it holds no figures that Samovar knows; {KNOWN_FILES}"));
     }
+    bounds::results(&results)?;
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let mark = |figure| Measurement { imported_from: Some(name.to_string()), ..figure };
     results.measurements = figure::pool(results.measurements).into_iter().map(mark).collect();

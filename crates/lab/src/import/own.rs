@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::Parsed;
+use super::{Parsed, bounds};
 use crate::Results;
 use crate::results::{FORMAT, Measurement};
 use crate::stats::MIN_RUNS;
@@ -41,6 +41,7 @@ pub(super) fn read(mut object: Value) -> Parsed<Results> {
         None => return Err(format!("it does not say which format it has; {REMEDY}")),
     }
     let mut results = Results::deserialize(object).map_err(|error| format!("{error}; {REMEDY}"))?;
+    bounds::results(&results)?;
     for measurement in &mut results.measurements {
         if !is_possible(measurement) {
             return Err(format!("{} has impossible figures; {REMEDY}", measurement.label()));

@@ -1,10 +1,9 @@
 //! CSV as people save it: any delimiter, columns in any order, and title, blank or repeated rows.
 
-use super::Parsed;
-use super::numbers;
 use super::row::{Row, plain};
+use super::{Parsed, bounds, numbers};
 use crate::Results;
-use crate::cells::DELIMITERS;
+use crate::cells::{DELIMITERS, split};
 use crate::results::Measurement;
 
 const MOST_LINES_IN_A_CELL: usize = 3;
@@ -39,6 +38,7 @@ pub(super) fn read(
     layouts: &[&Layout],
     results: &mut Results,
 ) -> Parsed<()> {
+    bounds::sheet(text)?;
     for delimiter in DELIMITERS {
         let records = records(text, delimiter);
         for layout in layouts {
@@ -51,8 +51,6 @@ pub(super) fn read(
 }
 
 fn records(text: &str, delimiter: u8) -> Vec<Record> {
-    let mut reader = csv::ReaderBuilder::new();
-    reader.delimiter(delimiter).has_headers(false).flexible(true).buffer_capacity(256);
     let mut records = Vec::new();
     let lines: Vec<_> = text.lines().collect();
     let mut next = 0;
@@ -62,8 +60,9 @@ fn records(text: &str, delimiter: u8) -> Vec<Record> {
         let closing = lines[next + 1..].iter().take(MOST_LINES_IN_A_CELL).position(is_open);
         let more = closing.filter(|_| is_open(&lines[next])).map_or(0, |offset| offset + 1);
         let joined = lines[next..=next + more].join(" ");
-        if let Some(Ok(record)) = reader.from_reader(joined.as_bytes()).into_records().next() {
-            let cells = record.iter().map(|cell| cell.trim().trim_matches('"').to_owned());
+        let cells = split(&joined, delimiter);
+        if !cells.is_empty() {
+            let cells = cells.iter().map(|cell| cell.trim().trim_matches('"').to_owned());
             records.push((next + 1, cells.collect()));
         }
         next += more + 1;
@@ -143,9 +142,10 @@ impl Layout {
             let numbers_follow = header.get(index + 1).is_some_and(|next| {
                 self.columns.iter().any(|(name, kind)| plain(name) == *next && *kind != Kind::Text)
             });
-            while numbers_follow && cells.get(index + 1).is_some_and(is_name) {
-                let name = cells.remove(index + 1);
-                cells[index] = format!("{},{name}", cells[index]);
+            let more = cells.iter().skip(index + 1).take_while(|cell| is_name(cell)).count();
+            if numbers_follow && more > 0 {
+                cells[index] = cells[index..=index + more].join(",");
+                cells.drain(index + 1..=index + more);
             }
         }
         cells

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::{Parsed, figure};
+use super::{Parsed, bounds, figure};
 use crate::results::{CaseId, Skipped};
 use crate::scaling::{Calibration, Scaling, Step};
 use crate::{Metric, Results, Sample};
@@ -42,6 +42,7 @@ pub(super) fn read(object: &Value, file_stem: &str, results: &mut Results) -> Pa
 }
 
 fn read_summary(summary: &Value, suite: &str, variant: &str, results: &mut Results) -> Parsed<()> {
+    bounds::name(variant).and(bounds::lists(results))?;
     let sweeps = [
         (Scaling::Weak, "weakScaling", "dataSize"),
         (Scaling::Strong, "strongScaling", "totalSize"),
@@ -64,6 +65,7 @@ fn read_summary(summary: &Value, suite: &str, variant: &str, results: &mut Resul
             let time = time.ok_or_else(|| wrong("avgTimeMillis", "a number"))?;
             let step = Step { scaling, axis: "threads".into(), requested, executed, size };
             results.measurements.extend(figure::step(suite, variant, &step, time));
+            bounds::lists(results)?;
         }
     }
     if let Some(miss) = calibration_miss(summary) {

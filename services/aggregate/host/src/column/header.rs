@@ -36,10 +36,8 @@ pub fn is_heading(cell: &str, name: &str) -> bool {
 }
 
 fn split(line: &[u8], delimiter: u8) -> Vec<String> {
-    let mut reader = csv::ReaderBuilder::new();
-    reader.delimiter(delimiter).has_headers(false).buffer_capacity(256);
-    let record = reader.from_reader(line).into_records().next().and_then(Result::ok);
-    record.iter().flatten().map(|cell| bare(cell).into()).collect()
+    let cells = samovar_lab::cells::split(&String::from_utf8_lossy(line), delimiter);
+    cells.iter().map(|cell| bare(cell).into()).collect()
 }
 
 /// The lines since a quote was opened, as a heading may be wrapped within its cell.
