@@ -43,6 +43,9 @@ impl Deployment {
     pub fn open(folder: &Path) -> Result<Self, Error> {
         let inner = folder.join(FORMAT);
         let open = || {
+            if has_a_format(folder) && !inner.exists() {
+                return Err(io::Error::other("a later release wrote it; use that one"));
+            }
             fs::create_dir_all(&inner)?;
             File::open(folder)?.sync_all()?;
             let lock = File::open(&inner)?;
@@ -126,6 +129,12 @@ impl Deployment {
         let release = self.current()?.ok_or_else(|| Error::NothingToReseal(self.folder.clone()))?;
         replace(&release.0.join(KEY), sealed_key)
     }
+}
+
+/// A deployment of a later format must not pass for none, and be given a new key.
+fn has_a_format(folder: &Path) -> bool {
+    let mut entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.any(|it| it.file_name().as_encoded_bytes().starts_with(b"format-"))
 }
 
 impl KeptRelease {
