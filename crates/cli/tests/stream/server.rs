@@ -62,7 +62,7 @@ pub struct Server {
     pub process: Background,
     pub port: u16,
     /// Only Samovar's own server has one.
-    admin: Option<u16>,
+    pub admin: Option<u16>,
     /// Any other shows a certificate of its own.
     pinned: Option<PathBuf>,
     scratch: TempDir,
@@ -161,6 +161,21 @@ pub struct Connection(pub BufReader<StreamOwned<ClientConnection, TcpStream>>);
 impl Connection {
     pub fn send(&mut self, bytes: &[u8]) {
         self.0.get_mut().write_all(bytes).and_then(|()| self.0.get_mut().flush()).unwrap();
+    }
+
+    /// Sends empty lines and reads nothing, until that fails.
+    pub fn flood(&mut self) -> std::io::Error {
+        let stream = self.0.get_mut();
+        stream.sock.set_write_timeout(Some(Duration::from_secs(1))).unwrap();
+        // Each byte earns a reply of some sixty, so all of these would fill 4 GiB.
+        let flood = (0..4096).try_for_each(|_| {
+            // Past the stream, which would read when it cannot write.
+            let mut record = Vec::new();
+            stream.conn.writer().write_all(&[b'\n'; 16 << 10])?;
+            stream.conn.write_tls(&mut record)?;
+            stream.sock.write_all(&record)
+        });
+        flood.unwrap_err()
     }
 
     /// The next reply, without its end; empty once the server has closed in good order.

@@ -2,7 +2,6 @@
 
 use std::io::{ErrorKind, Read, Write};
 use std::net::TcpListener;
-use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process};
 use samovar_stream_protocol::LONGEST_LINE;
@@ -16,17 +15,7 @@ fn a_client_that_never_reads_is_held_back_and_harms_no_other() {
         let server = Server::start(&["--on", backend, "--work=light"]);
         let mut deaf = server.connect();
         deaf.ask(b"hello");
-        deaf.0.get_ref().sock.set_write_timeout(Some(Duration::from_secs(1))).unwrap();
-        // Each byte earns a reply of some sixty, so all of these would fill 4 GiB.
-        let stream = deaf.0.get_mut();
-        let flood = (0..4096).try_for_each(|_| {
-            // Past the stream, which would read when it cannot write.
-            let mut record = Vec::new();
-            stream.conn.writer().write_all(&[b'\n'; 16 << 10])?;
-            stream.conn.write_tls(&mut record)?;
-            stream.sock.write_all(&record)
-        });
-        assert_eq!(flood.unwrap_err().kind(), ErrorKind::WouldBlock, "{backend}");
+        assert_eq!(deaf.flood().kind(), ErrorKind::WouldBlock, "{backend}");
         server.connect().ask(b"still there?");
         if everywhere().contains(&backend) {
             assert!(server.metric("samovar_stream_lines_total") < 2e6);
