@@ -70,6 +70,10 @@ fn a_messaging_server_refuses_a_long_frame_and_an_account_too_many() {
     cluster.run("late", &["register", "--allow-simulated"]).ended(1, &["no room"]);
     let send = format!("samovar messaging send --profile user0 {} </dev/zero", addresses[1]);
     capped(cluster.path(), &send).refused(&["at most 65536 bytes"]);
+    let lines = "(head -c 1200M /dev/zero; echo; echo next)";
+    let chat = format!("{lines} | samovar messaging chat --profile user0 {}", addresses[1]);
+    capped(cluster.path(), &chat).ended(0, &["at most 65536 bytes"]);
+    assert!(cluster.run("user1", &["inbox"]).succeeded().ends_with(": next\n"));
 }
 
 #[test]

@@ -1,10 +1,10 @@
 //! `samovar messaging chat`.
 
-use std::io::BufRead;
+use std::io::{BufRead, Read};
 use std::sync::mpsc::{self, Receiver, TryRecvError};
 
 use samovar_lab::Result;
-use samovar_messaging_client::{Account, Address, Error, Relation};
+use samovar_messaging_client::{Account, Address, Error, LONGEST_TEXT, Relation};
 
 use super::visit::{Visit, report_crowd, warn_if_unprotected};
 use super::{error, show};
@@ -37,13 +37,7 @@ impl ChatArgs {
         let with =
             self.with.as_deref().map(|who| client.account.find(who)).transpose().map_err(error)?;
         let (typed, lines) = mpsc::channel();
-        std::thread::spawn(move || {
-            std::io::stdin()
-                .lock()
-                .split(b'\n')
-                .map_while(Result::ok)
-                .try_for_each(|it| typed.send(it))
-        });
+        std::thread::spawn(move || std::iter::from_fn(next_line).try_for_each(|it| typed.send(it)));
         warn_if_unprotected(&client);
         eprintln!("{HELP}");
         let (mut chat, mut epochs, mut lingered, mut is_lost) =
@@ -87,6 +81,18 @@ impl ChatArgs {
             }
         }
     }
+}
+
+/// A line of standard input. One that is longer than any text is skipped, and never held whole.
+fn next_line() -> Option<Vec<u8>> {
+    // With room for an escaped `/`, and for CR and LF.
+    let (mut input, mut line, room) = (std::io::stdin().lock(), Vec::new(), LONGEST_TEXT + 3);
+    let len = (&mut input).take(room as u64).read_until(b'\n', &mut line).ok()?;
+    if line.pop_if(|it| *it == b'\n').is_none() && len == room {
+        eprintln!("samovar: that line is too long; send at most {LONGEST_TEXT} bytes at once");
+        return input.skip_until(b'\n').ok().map(|_| Vec::new());
+    }
+    (len > 0).then_some(line)
 }
 
 impl Chat {
