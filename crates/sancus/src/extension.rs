@@ -63,7 +63,8 @@ impl Machine {
     fn protect(&mut self) -> Done {
         let [.., nonce, vendor, r12, r13, r14, r15] = self.registers;
         let (text, data) = (r12..r13, r14..r15);
-        let meet = |one: &Range<u16>, other: &Range<u16>| one.start < other.end && other.start < one.end;
+        let meet =
+            |one: &Range<u16>, other: &Range<u16>| one.start < other.end && other.start < one.end;
         let is_taken = |own: &Range<u16>| {
             let mut layouts = self.modules.iter().flatten().map(|it| &it.layout);
             layouts.any(|it| meet(own, &it.text) || meet(own, &it.data))
@@ -131,7 +132,10 @@ impl Machine {
         Ok((is_done.into(), wrapping(associated.len(), text.len())))
     }
 
-    fn read_bytes(&mut self, range: impl Iterator<Item = u16>) -> Result<Zeroizing<Vec<u8>>, Fault> {
+    fn read_bytes(
+        &mut self,
+        range: impl Iterator<Item = u16>,
+    ) -> Result<Zeroizing<Vec<u8>>, Fault> {
         let bytes = range.map(|at| Ok(self.read(at, Width::Byte)?.to_le_bytes()[0]));
         bytes.collect::<Result<_, _>>().map(Zeroizing::new)
     }

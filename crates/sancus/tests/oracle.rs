@@ -50,7 +50,8 @@ impl Program {
             b'&' => (2, 1, Some(address)),
             b'#' => (0, 3, Some(self.value())),
             b'c' => {
-                let (register, mode) = [(2, 2), (2, 3), (3, 0), (3, 1), (3, 2), (3, 3)][self.rng.usize(..6)];
+                let (register, mode) =
+                    [(2, 2), (2, 3), (3, 0), (3, 1), (3, 2), (3, 3)][self.rng.usize(..6)];
                 (register, mode, None)
             }
             mode => {
@@ -74,15 +75,20 @@ impl Program {
         match self.rng.u8(..16) {
             // It is defined for decimal digits alone.
             0 => {
-                let mut decimal = || u16::from_str_radix(&self.rng.u16(..10_000).to_string(), 16).unwrap();
+                let mut decimal =
+                    || u16::from_str_radix(&self.rng.u16(..10_000).to_string(), 16).unwrap();
                 let (one, other) = (decimal(), decimal());
                 self.load(6, one);
                 self.words.extend([0xa036, other]);
             }
             1..9 => {
                 let opcode = self.rng.choice([4, 5, 6, 7, 8, 9, 11, 12, 13, 14, 15]).unwrap();
-                let (from, to) = (self.operand(b"rrfxs&#c@+", 4, is_byte), self.operand(b"rrxs&", 5, is_byte));
-                self.emit(opcode << 12 | from.0 << 8 | to.1 << 7 | byte | from.1 << 4 | to.0, &[from, to]);
+                let (from, to) =
+                    (self.operand(b"rrfxs&#c@+", 4, is_byte), self.operand(b"rrxs&", 5, is_byte));
+                self.emit(
+                    opcode << 12 | from.0 << 8 | to.1 << 7 | byte | from.1 << 4 | to.0,
+                    &[from, to],
+                );
             }
             9..12 => {
                 let opcode = self.rng.u16(..4);
@@ -99,7 +105,8 @@ impl Program {
             // A jump over an increment, or back to a jump that leads on.
             13 | 14 => {
                 let condition = 0x2000 | self.rng.u16(..8) << 10;
-                let forms = [vec![condition | 1, 0x5316], vec![0x3c01, 0x3c02, condition | 0x3fe, 0x5317]];
+                let forms =
+                    [vec![condition | 1, 0x5316], vec![0x3c01, 0x3c02, condition | 0x3fe, 0x5317]];
                 self.words.extend(&forms[self.rng.usize(..2)]);
             }
             // A call of a routine that returns, at once or as an interrupt does.
@@ -131,7 +138,9 @@ fn mspdebug(commands: &str) -> Option<String> {
     let mut script = tempfile::NamedTempFile::new().unwrap();
     script.write_all(commands.as_bytes()).unwrap();
     let read = format!("read {}", script.path().display());
-    let Ok(output) = Command::new("mspdebug").args(["-n", "sim", &read]).stdin(Stdio::null()).output() else {
+    let Ok(output) =
+        Command::new("mspdebug").args(["-n", "sim", &read]).stdin(Stdio::null()).output()
+    else {
         assert!(std::env::var_os("CI").is_none(), "CI needs mspdebug");
         eprintln!("skipped: a test needs mspdebug");
         return None;
@@ -142,14 +151,19 @@ fn mspdebug(commands: &str) -> Option<String> {
 
 fn write_memory(address: u16, bytes: &[u8]) -> String {
     let line = |(at, bytes): (u16, &[u8])| {
-        format!("mw {at:#x} {}\n", Vec::from_iter(bytes.iter().map(|it| format!("{it:02x}"))).join(" "))
+        format!(
+            "mw {at:#x} {}\n",
+            Vec::from_iter(bytes.iter().map(|it| format!("{it:02x}"))).join(" ")
+        )
     };
     (address..).step_by(16).zip(bytes.chunks(16)).map(line).collect()
 }
 
 fn numbers<'a>(text: &'a str, label: &'a str, radix: u32) -> impl Iterator<Item = u64> + 'a {
     let first = |rest: &'a str| rest.trim_start().split(|it: char| !it.is_ascii_hexdigit()).next();
-    text.split(label).skip(1).map(move |rest| u64::from_str_radix(first(rest).unwrap(), radix).unwrap())
+    text.split(label)
+        .skip(1)
+        .map(move |rest| u64::from_str_radix(first(rest).unwrap(), radix).unwrap())
 }
 
 #[test]
@@ -172,11 +186,20 @@ fn random_programs_run_as_in_mspdebug() {
         let script = write_memory(CODE, &code) + &write_memory(DATA.start, &data);
         let steps = "step\nsimio info t\n".repeat(ours.len());
         let clear: String = (1..16).map(|register| format!("set {register} 0\n")).collect();
-        let script = format!("{script}{clear}set 0 {CODE:#x}\nsimio add tracer t\n{steps}md {:#x} {}\n", DATA.start, DATA.len());
+        let script = format!(
+            "{script}{clear}set 0 {CODE:#x}\nsimio add tracer t\n{steps}md {:#x} {}\n",
+            DATA.start,
+            DATA.len()
+        );
         let Some(printed) = mspdebug(&script) else { return };
-        let names = ["PC", "SP", "SR"].map(String::from).into_iter().chain((3..16).map(|it| format!("R{it}")));
+        let names = ["PC", "SP", "SR"]
+            .map(String::from)
+            .into_iter()
+            .chain((3..16).map(|it| format!("R{it}")));
         // Setting a register prints the registers too.
-        let registers: Vec<_> = names.map(|it| Vec::from_iter(numbers(&printed, &format!("{it}:"), 16).skip(16))).collect();
+        let registers: Vec<_> = names
+            .map(|it| Vec::from_iter(numbers(&printed, &format!("{it}:"), 16).skip(16)))
+            .collect();
         let cycles = Vec::from_iter(numbers(&printed, "\nMCLK:", 10));
         assert_eq!((cycles.len(), registers[15].len()), (ours.len(), ours.len()));
         let mut excess = 0;
@@ -184,13 +207,19 @@ fn random_programs_run_as_in_mspdebug() {
             let theirs: [_; 16] = std::array::from_fn(|register| registers[register][step]);
             let word = program.words[usize::from(pc - CODE) / 2];
             // The manual counts a generated constant as a register. Old versions count its mode.
-            let is_constant = word >= 0x4000 && matches!((word >> 8 & 15, word >> 4 & 3), (3, _) | (2, 2..));
+            let is_constant =
+                word >= 0x4000 && matches!((word >> 8 & 15, word >> 4 & 3), (3, _) | (2, 2..));
             if is_constant && printed.contains("version 0.22") {
                 excess += [0, 2, 1, 1][usize::from(word >> 4 & 3)];
             }
-            assert_eq!((own, own_cycles + excess), (theirs, cycles[step]), "{word:#06x} at {pc:#06x}, seed {seed}");
+            assert_eq!(
+                (own, own_cycles + excess),
+                (theirs, cycles[step]),
+                "{word:#06x} at {pc:#06x}, seed {seed}"
+            );
         }
-        let rows = printed.lines().filter(|it| it.ends_with('|') && it.trim_start().starts_with("010"));
+        let rows =
+            printed.lines().filter(|it| it.ends_with('|') && it.trim_start().starts_with("010"));
         let theirs: String = rows.flat_map(|it| it.split_whitespace().skip(1).take(16)).collect();
         assert_eq!(hex::encode(&machine.memory()[DATA.start.into()..DATA.end.into()]), theirs);
     }
