@@ -31,7 +31,7 @@ pub fn suites() -> Vec<Box<dyn Suite>> {
 /// What the commands and the suite of `events` need.
 pub fn events() -> samovar_lab::Result<samovar_events_host::Context> {
     let (program, legacy) = (program("events")?, elf("events-legacy", Build::Native)?);
-    Ok(samovar_events_host::Context { program, legacy, read_text: samovar_lab::input::read_text })
+    Ok(samovar_events_host::Context { program, legacy })
 }
 
 /// The host functions of a payload that runs in an enclave.

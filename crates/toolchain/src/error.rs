@@ -23,7 +23,8 @@ pub enum Error {
 }
 
 impl Error {
-    pub(crate) fn cache(path: &Path) -> impl FnOnce(io::Error) -> Self {
+    /// For a failure to write at `path`, in the cache.
+    pub fn cache(path: &Path) -> impl FnOnce(io::Error) -> Self {
         move |cause| Self::Cache { path: path.to_owned(), cause }
     }
 }

@@ -1,4 +1,4 @@
-//! Building `std` for SGX.
+//! Building `std` for SGX, and its lower half for targets with no system.
 //!
 //! It is built in the library's own cargo workspace. From any other, as `rustc-build-sysroot` and
 //! `-Zbuild-std` do it, cargo hashes the source's absolute path into every symbol, and MRENCLAVE
@@ -26,19 +26,27 @@ pub fn cached_sysroot(rustc: &Rustc, codegen: &Codegen, cache: &Cache) -> Option
 
 /// The sysroot for this compiler and these choices. The first use builds it, in about a minute.
 pub fn sysroot(rustc: &Rustc, codegen: &Codegen, cache: &Cache) -> Result<PathBuf, Error> {
+    let (target, flags) = (SGX_TARGET, codegen.std_flags());
+    let recipe = Recipe { target, package: "sysroot", features: FEATURES, flags };
     cache.get_or_make(&entry_name(rustc, codegen), |folder| {
-        let source = rust_src(rustc, cache)?;
-        let (scratch, lib) =
-            (folder.join("build"), folder.join("lib/rustlib").join(SGX_TARGET).join("lib"));
-        for folder in [&scratch, &lib] {
-            fs::create_dir_all(folder).map_err(Error::cache(folder))?;
-        }
-        libunwind::build(&source, codegen.hardening, &scratch, &lib.join("libunwind.a"))?;
-        for library in build_std(rustc, codegen, &source, &scratch)? {
-            let target = lib.join(library.file_name().unwrap_or_default());
-            fs::copy(&library, &target).map_err(Error::cache(&target))?;
-        }
-        fs::remove_dir_all(&scratch).map_err(Error::cache(&scratch))
+        recipe.make(rustc, cache, folder, |source, scratch, lib| {
+            libunwind::build(source, codegen.hardening, scratch, &lib.join("libunwind.a"))
+        })
+    })
+}
+
+/// A sysroot with `core` and `alloc` alone, compiled with `flags`.
+pub fn bare_sysroot(
+    rustc: &Rustc,
+    target: &str,
+    flags: &[String],
+    cache: &Cache,
+) -> Result<PathBuf, Error> {
+    let label = format!("sysroot-{}-{target}", rustc.release);
+    let recipe =
+        Recipe { target, package: "alloc", features: "compiler-builtins-mem", flags: flags.into() };
+    cache.get_or_make(&Cache::key(&label, (&rustc.commit, FLAGS, flags)), |folder| {
+        recipe.make(rustc, cache, folder, |_, _, _| Ok(()))
     })
 }
 
@@ -48,35 +56,72 @@ fn entry_name(rustc: &Rustc, codegen: &Codegen) -> String {
     Cache::key(&label, (&rustc.commit, recipe))
 }
 
-/// Returns the libraries that make up the sysroot.
-fn build_std(
-    rustc: &Rustc,
-    codegen: &Codegen,
-    source: &Path,
-    scratch: &Path,
-) -> Result<Vec<PathBuf>, Error> {
-    let library = source.join("library");
-    let mut flags = codegen.std_flags();
-    flags.extend(FLAGS.map(String::from));
-    // The names that the official `std` has. Cargo gives rustc both relative and absolute paths.
-    let official = format!("/rustc/{}/library", rustc.commit);
-    flags.push(format!("--remap-path-prefix=={official}"));
-    flags.push(format!("--remap-path-prefix={}={official}", library.display()));
-    flags.extend(crate::remap_cargo_home());
+struct Recipe<'a> {
+    target: &'a str,
+    /// The one of the library's packages that depends on all that is wanted.
+    package: &'a str,
+    features: &'a str,
+    flags: Vec<String>,
+}
 
-    let mut cargo = rustc.cargo_build(SGX_TARGET, &flags, scratch);
-    cargo
-        .args(["--release", "--locked", "--features", FEATURES, "--manifest-path"])
-        .arg(library.join("sysroot/Cargo.toml"))
-        .current_dir(scratch)
-        .env("RUSTC_BOOTSTRAP", "1")
-        // Keeps `std`'s dependencies apart from the same crates in a user's program.
-        .env("__CARGO_DEFAULT_LIB_METADATA", "samovar-sysroot");
-    let for_sgx = scratch.join(SGX_TARGET);
-    Ok(artifacts(&mut cargo)?
-        .into_iter()
-        .flat_map(|artifact| artifact.files)
-        .filter(|file| file.starts_with(&for_sgx))
-        .filter(|file| file.extension().is_some_and(|it| it == "rlib" || it == "rmeta"))
-        .collect())
+impl Recipe<'_> {
+    /// `first` is given the source, a scratch folder, and the folder of the libraries.
+    fn make(
+        &self,
+        rustc: &Rustc,
+        cache: &Cache,
+        folder: &Path,
+        first: impl FnOnce(&Path, &Path, &Path) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let source = rust_src(rustc, cache)?;
+        let (scratch, lib) =
+            (folder.join("build"), folder.join("lib/rustlib").join(self.target).join("lib"));
+        for folder in [&scratch, &lib] {
+            fs::create_dir_all(folder).map_err(Error::cache(folder))?;
+        }
+        first(&source, &scratch, &lib)?;
+        for files in self.build(rustc, &source, &scratch)? {
+            // Cargo takes the hash out of the name of the package's own `rlib`.
+            let name = files.iter().filter_map(|it| it.file_stem()).max_by_key(|it| it.len());
+            for file in &files {
+                let target = lib.join(name.unwrap_or_default());
+                let target = target.with_extension(file.extension().unwrap_or_default());
+                fs::copy(file, &target).map_err(Error::cache(&target))?;
+            }
+        }
+        fs::remove_dir_all(&scratch).map_err(Error::cache(&scratch))
+    }
+
+    /// Returns the files of each library of the sysroot.
+    fn build(
+        &self,
+        rustc: &Rustc,
+        source: &Path,
+        scratch: &Path,
+    ) -> Result<Vec<Vec<PathBuf>>, Error> {
+        let library = source.join("library");
+        let mut flags = self.flags.clone();
+        flags.extend(FLAGS.map(String::from));
+        // The names that the official `std` has. Cargo gives rustc both relative and absolute paths.
+        let official = format!("/rustc/{}/library", rustc.commit);
+        flags.push(format!("--remap-path-prefix=={official}"));
+        flags.push(format!("--remap-path-prefix={}={official}", library.display()));
+        flags.extend(crate::remap_cargo_home());
+
+        let mut cargo = rustc.cargo_build(self.target, &flags, scratch);
+        cargo
+            .args(["--release", "--locked", "--features", self.features, "--manifest-path"])
+            .arg(library.join(self.package).join("Cargo.toml"))
+            .current_dir(scratch)
+            .env("RUSTC_BOOTSTRAP", "1")
+            // Keeps `std`'s dependencies apart from the same crates in a user's program.
+            .env("__CARGO_DEFAULT_LIB_METADATA", "samovar-sysroot");
+        let for_target = scratch.join(self.target);
+        let is_library = |file: &PathBuf| {
+            file.starts_with(&for_target)
+                && file.extension().is_some_and(|it| it == "rlib" || it == "rmeta")
+        };
+        let built = artifacts(&mut cargo)?.into_iter();
+        Ok(built.map(|it| it.files.into_iter().filter(is_library).collect()).collect())
+    }
 }

@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::Error;
 
 /// Runs `command` to success and returns its standard output. `remedy` says how to install it.
-pub(crate) fn run(command: &mut Command, remedy: &'static str) -> Result<String, Error> {
+pub fn run(command: &mut Command, remedy: &'static str) -> Result<String, Error> {
     let program = command.get_program().to_string_lossy().into_owned();
     let output = match command.stdin(Stdio::null()).output() {
         Ok(output) => output,

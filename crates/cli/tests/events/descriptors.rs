@@ -58,7 +58,6 @@ fn an_error_names_the_field_and_the_nearest_name() {
     app.descriptor["connections"][0]["to_input"] = "numbred".into();
     app.descriptor["modules"][0]["priorty"] = 1.into();
     app.run("check").ended(0, &["\"numbered\"", "\"priority\""]);
-    app.run("build").ended(2, &["--on sim"]);
 }
 
 #[test]

@@ -11,7 +11,13 @@ use crate::outside;
 use crate::support::{Background, Run, eventually, installed};
 
 /// The status code and the body, from a client that checks the certificate in the folder.
-fn fetch(app: &App, port: u16, token: &str, path: &str, body: Option<&str>) -> (String, String) {
+pub fn fetch(
+    app: &App,
+    port: u16,
+    token: &str,
+    path: &str,
+    body: Option<&str>,
+) -> (String, String) {
     let mut curl = Command::new("curl");
     curl.args([
         "--silent",

@@ -7,6 +7,7 @@ mod delivery;
 mod descriptors;
 mod home;
 mod legacy;
+mod mixed;
 mod proxy;
 mod steps;
 #[path = "../support/mod.rs"]

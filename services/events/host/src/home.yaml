@@ -1,18 +1,19 @@
 # The smart home. Its modules are built in. A port of 0 lets `up` choose one.
+# `--on` takes every node to be of one type, unless `--nodes mixed` goes with it.
 nodes:
   - { name: server, type: sim, host: 127.0.0.1, reactive_port: 0 }
-  - { name: hub, type: sim, host: 127.0.0.1, reactive_port: 0 }
-  - { name: hall, type: sim, host: 127.0.0.1, reactive_port: 0 }
-  - { name: cellar, type: sim, host: 127.0.0.1, reactive_port: 0 }
+  - { name: hub, type: trustzone, host: 127.0.0.1, reactive_port: 0 }
+  - { name: hall, type: sancus, host: 127.0.0.1, reactive_port: 0 }
+  - { name: cellar, type: sancus, host: 127.0.0.1, reactive_port: 0 }
 
 modules:
   - { name: web, type: sim, node: server }
-  - { name: gateway, type: sim, node: hub }
-  - { name: light_switch, type: sim, node: hall }
-  - { name: switch_led, type: sim, node: hall, folder: led_driver }
-  - { name: thermostat, type: sim, node: cellar }
-  - { name: heating_led, type: sim, node: cellar, folder: led_driver }
-  - { name: sensor, type: sim, node: cellar }
+  - { name: gateway, type: trustzone, node: hub }
+  - { name: light_switch, type: sancus, node: hall }
+  - { name: switch_led, type: sancus, node: hall, folder: led_driver }
+  - { name: thermostat, type: sancus, node: cellar }
+  - { name: heating_led, type: sancus, node: cellar, folder: led_driver }
+  - { name: sensor, type: sancus, node: cellar }
 
 connections:
   - { name: init-server, direct: true, to_module: web, to_handler: init_server, encryption: aes }

@@ -1,6 +1,7 @@
 //! `samovar events` and `samovar bench events`.
 
 mod bench;
+mod boards;
 mod commands;
 mod deployer;
 mod descriptor;
@@ -9,9 +10,6 @@ mod legacy;
 mod local;
 mod node;
 
-use std::path::Path;
-
-use samovar_lab::Result;
 use samovar_serve::Program;
 
 pub use bench::Events;
@@ -24,6 +22,4 @@ pub struct Context {
     pub program: Program,
     /// The same for the original's protocol, for Linux.
     pub legacy: &'static [u8],
-    /// Reads a text file, however it was saved.
-    pub read_text: fn(&Path) -> Result<String>,
 }

@@ -17,7 +17,7 @@ use signal_hook::iterator::Signals;
 use crate::deployer::{Deployer, Target};
 use crate::descriptor::Kind;
 use crate::node::READY;
-use crate::{Context, home};
+use crate::{Context, boards, home};
 
 impl Deployer {
     /// Has `start` start each node with a loopback address, from its arguments and its back end,
@@ -41,17 +41,25 @@ impl Deployer {
         });
         let local: Vec<_> =
             local.map(|(name, at)| Ok((self.kind(&name)?, name, at))).collect::<Result<_>>()?;
+        let mut boards = local.iter().filter_map(|it| it.0.board());
+        boards.try_for_each(|board| board.check().map_err(boards::explain))?;
         for (kind, name, address) in &local {
             let key = if self.state.is_legacy {
                 "--legacy".into()
             } else {
                 format!("--deployer={}", self.public_key())
             };
-            let line = start(
-                name,
-                ["events".into(), "node".into(), format!("--listen={address}"), key].into(),
-                *kind,
-            )?;
+            let mut arguments =
+                vec!["events".into(), "node".into(), format!("--listen={address}"), key];
+            if let Some(board) = kind.board() {
+                let given = self.descriptor.node(name)?.node_key.as_ref();
+                let key = boards::key_for(board, &format!("the node_key of {name}"), given)?;
+                arguments.extend([
+                    format!("--board={}", kind.name()),
+                    format!("--node-key={}", hex::encode(key)),
+                ]);
+            }
+            let line = start(name, arguments, kind.board().map_or(*kind, |_| Kind::Native))?;
             let address =
                 line.split_once(READY).and_then(|(_, it)| it.trim().parse::<SocketAddr>().ok());
             let address = address.ok_or_else(|| {
@@ -69,9 +77,9 @@ impl Deployer {
 }
 
 /// Dropping it stops the nodes, and waits for that.
-struct Nodes(Vec<(String, Child)>);
+struct Children(Vec<(String, Child)>);
 
-impl Drop for Nodes {
+impl Drop for Children {
     fn drop(&mut self) {
         for (_, child) in &mut self.0 {
             if let (Ok(None), Ok(id)) = (child.try_wait(), child.id().try_into()) {
@@ -88,7 +96,7 @@ pub fn up(
     cost: &CostOption,
     then: impl FnOnce(&mut Deployer) -> Result<String>,
 ) -> Result<()> {
-    let mut nodes = Nodes(Vec::new());
+    let mut nodes = Children(Vec::new());
     deployer.bring_up(|name, arguments, kind| {
         let mut command = Command::new(std::env::current_exe().map_err(Error::failed)?);
         command.args(arguments).args([
@@ -134,6 +142,9 @@ pub struct DemoArgs {
     /// The back end: native or sim, which protect nothing, or sgx
     #[arg(long, value_name = "BACKEND", default_value = "sim")]
     on: Kind,
+    /// With mixed, the gateway runs on TrustZone and the devices on Sancus, both emulated
+    #[arg(long, value_name = "WHICH", default_value = "alike")]
+    nodes: boards::Nodes,
     #[command(flatten)]
     cost: CostOption,
 }
@@ -143,6 +154,10 @@ impl DemoArgs {
         let unusable = |cause| {
             Error::usage(format!("cannot use {} ({cause}); choose another", self.folder.display()))
         };
+        let is_mixed = self.nodes == boards::Nodes::Mixed;
+        if is_mixed {
+            boards::check()?;
+        }
         let (path, certificate) =
             (self.folder.join("home.yaml"), self.folder.join("certificate.pem"));
         if !path.exists() {
@@ -159,6 +174,7 @@ impl DemoArgs {
         let mut deployer =
             Deployer::open(&Target { path: path.clone(), ..Target::default() }, context)?;
         (deployer.state.on, deployer.is_quiet, deployer.policy) = (Some(self.on), true, policy);
+        deployer.state.is_mixed = is_mixed;
         up(deployer, &self.cost, |deployer| {
             let home::Site { port, token, certificate: pem } = home::open(deployer, self.port)?;
             std::fs::write(&certificate, pem).map_err(unusable)?;
@@ -167,6 +183,9 @@ impl DemoArgs {
                     "`{}` protects nothing; deploy with --on sgx",
                     self.on.name()
                 ));
+            }
+            if is_mixed {
+                samovar_host::warn(format_args!("the boards are emulated, and protect nothing"));
             }
             let [path, certificate] =
                 [&path, &certificate].map(|it| shell_word(&it.to_string_lossy()));

@@ -1,6 +1,8 @@
 //! Counts events and makes numbered ones, to try connections and updates with. Its numbers are
 //! big-endian, of four bytes.
 
+use alloc::vec::Vec;
+
 use samovar_events_sdk::{Interface, Module, Outputs};
 
 /// The most events that one call makes.

@@ -1,5 +1,8 @@
 //! The home's controller, between the web server and the devices.
 
+use alloc::format;
+use alloc::vec::Vec;
+
 use samovar_events_sdk::{Interface, Module, Outputs};
 
 use crate::{flag, is_on};

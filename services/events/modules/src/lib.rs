@@ -1,17 +1,25 @@
 //! The built-in modules, which share one program. All of it is trusted code.
 
+#![cfg_attr(target_os = "none", no_std)]
+
+extern crate alloc;
+
 mod counter;
 mod gateway;
 mod led_driver;
 mod light_switch;
+#[cfg(not(target_os = "none"))]
+mod program;
 mod sensor;
 mod thermostat;
+#[cfg(not(target_os = "none"))]
 mod web;
 
-use std::process::ExitCode;
+use alloc::boxed::Box;
 
-use samovar_events_sdk::{Application, Hosted, Module, Plain};
-use samovar_service::{Failure, Runtime};
+#[cfg(not(target_os = "none"))]
+pub use program::{legacy_main, main};
+use samovar_events_sdk::{Application, Module};
 
 /// A built-in module.
 pub struct BuiltIn {
@@ -19,22 +27,25 @@ pub struct BuiltIn {
     pub name: &'static str,
     /// Makes one that has no sockets.
     pub application: fn() -> Box<dyn Application>,
-    hosted: fn() -> Box<dyn Hosted>,
+    #[cfg(not(target_os = "none"))]
+    hosted: fn() -> Box<dyn samovar_events_sdk::Hosted>,
 }
 
 const fn built_in<M: Module>(name: &'static str) -> BuiltIn {
     BuiltIn {
         name,
         application: || Box::new(M::default()),
-        hosted: || Box::new(Plain::<M>::default()),
+        #[cfg(not(target_os = "none"))]
+        hosted: || Box::new(samovar_events_sdk::Plain::<M>::default()),
     }
 }
 
-/// The name of the one that has sockets, and so no legacy form.
+/// The name of the one that has sockets, and so no form for the legacy protocol or for a device.
 pub const WEB: &str = "web";
 
 /// All of them.
-pub const BUILT_IN: [BuiltIn; 7] = [
+pub const BUILT_IN: &[BuiltIn] = &[
+    #[cfg(not(target_os = "none"))]
     built_in::<web::Web>(WEB),
     built_in::<gateway::Gateway>("gateway"),
     built_in::<light_switch::LightSwitch>("light_switch"),
@@ -51,22 +62,9 @@ pub fn find(name: &str) -> Option<&'static BuiltIn> {
     BUILT_IN.iter().find(|it| it.name == name)
 }
 
-/// The program, which is the module that its stamp names.
-pub fn main(runtime: Runtime) -> Result<(), Failure> {
-    let module =
-        find(samovar_events_sdk::stamp()?.name).ok_or("there is no such built-in module")?;
-    if module.name == WEB {
-        return web::serve(runtime);
-    }
-    let service = samovar_events_sdk::serve(&runtime, (module.hosted)())?;
-    runtime.serve_one(service)
-}
-
-/// The same for the original's protocol.
-pub fn legacy_main() -> ExitCode {
-    samovar_events_sdk::legacy::main(|name| {
-        find(name).filter(|it| it.name != WEB).map(|it| (it.application)())
-    })
+/// Makes the one of this name, unless it needs sockets.
+pub fn application(name: &str) -> Option<Box<dyn Application>> {
+    find(name).filter(|it| it.name != WEB).map(|it| (it.application)())
 }
 
 /// The original's flag is two bytes, in little-endian order.

@@ -1,5 +1,7 @@
 //! A thermometer in a simulated room, which warms while the heater is on and cools otherwise.
 
+use alloc::vec::Vec;
+
 use samovar_events_sdk::{Interface, Module, Outputs};
 
 #[derive(serde::Serialize, serde::Deserialize)]

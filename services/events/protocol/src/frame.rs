@@ -62,7 +62,8 @@ impl Header {
         sealer.open(&header, &header, frame.strip_prefix(&header)?)
     }
 
-    fn to_bytes(self) -> [u8; Self::LEN] {
+    /// As a frame starts.
+    pub fn to_bytes(self) -> [u8; Self::LEN] {
         let mut bytes = [0; Self::LEN];
         (bytes[0], bytes[1]) = (self.purpose as u8, self.from as u8);
         bytes[2..4].copy_from_slice(&self.connection.to_be_bytes());

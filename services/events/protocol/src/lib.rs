@@ -6,6 +6,7 @@
 extern crate alloc;
 
 mod cipher;
+pub mod device;
 mod frame;
 mod interface;
 pub mod legacy;

@@ -22,7 +22,7 @@ pub const FREEZE: u64 = 5_000_000_000;
 /// What the deployer sends. Bytes follow it.
 #[derive(Serialize, Deserialize)]
 pub enum Request {
-    /// Its key for this instance, and then the signature of [`offer`].
+    /// Its key for this instance, and then the signature of [`offer`]; or see [`crate::device`].
     Offer([u8; 32]),
     /// A sealed [`Command`].
     Sealed,
@@ -65,13 +65,20 @@ pub struct Channel([Sealer; 2]);
 impl Channel {
     /// Sets the keys up.
     pub fn new(keys: &Keys) -> Self {
-        Self(keys.each_ref().map(|key| Sealer::new(Cipher::Aes, key)))
+        Self::with_cipher(Cipher::Aes, keys)
+    }
+
+    /// The same, for a module that has no AES.
+    pub fn with_cipher(cipher: Cipher, keys: &Keys) -> Self {
+        Self(keys.each_ref().map(|key| Sealer::new(cipher, key)))
     }
 
     /// A side must seal only one message for each `counter`.
     pub fn seal(&self, from: Side, counter: u64, message: &impl Serialize) -> Vec<u8> {
-        let text = Zeroizing::new(crate::encode(message, &[]));
-        header(from, counter).seal(&self.0[from as usize], &text)
+        // Sancus's core works in words, so for it a text may end in a byte that is not read.
+        let (text, sealer) = (Zeroizing::new(crate::encode(message, &[0])), &self.0[from as usize]);
+        let is_padded = matches!(sealer, Sealer::Spongent(_)) && text.len().is_multiple_of(2);
+        header(from, counter).seal(sealer, &text[..text.len() - usize::from(!is_padded)])
     }
 
     /// The counter and the text of an authentic frame.

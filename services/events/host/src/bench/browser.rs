@@ -6,11 +6,11 @@ use std::sync::Arc;
 
 use rustls::{ClientConnection, StreamOwned};
 use samovar_attest::tls::{self, Clock, Verifier};
+use samovar_events_devices::clock;
 use samovar_lab::{Error, Result};
 
 use crate::deployer::{Deployer, PATIENCE};
 use crate::home::Site;
-use crate::node::clock;
 
 type Stream = BufReader<StreamOwned<ClientConnection, TcpStream>>;
 

@@ -5,6 +5,7 @@ use samovar_serve::{Admin, Metrics};
 use tempfile::TempDir;
 
 use crate::Context;
+use crate::boards::Nodes;
 use crate::deployer::{Deployer, Target};
 use crate::node::READY;
 
@@ -20,7 +21,7 @@ impl Home {
     /// With these modules, no periodic events and no LEDs on the page; or, if none is named, with all.
     pub fn start(
         runner: &Runner<'_>,
-        backend: &str,
+        (backend, nodes): (&str, Nodes),
         context: Context,
         modules: &[&str],
     ) -> Result<Self> {
@@ -28,7 +29,8 @@ impl Home {
         let path = folder.path().join("home.yaml");
         std::fs::write(&path, crate::home::DESCRIPTOR).map_err(Error::failed)?;
         let on = Some(clap::ValueEnum::from_str(backend, false).map_err(Error::usage)?);
-        let mut deployer = Deployer::open(&Target { path, on, ..Target::default() }, context)?;
+        let mut deployer =
+            Deployer::open(&Target { path, on, nodes, ..Target::default() }, context)?;
         deployer.is_quiet = true;
         if !modules.is_empty() {
             let (all, is_kept) =
@@ -55,6 +57,9 @@ impl Home {
         })?;
         let mut admins = Vec::new();
         for (name, node) in &mut nodes {
+            if deployer.kind(name)?.board().is_some() {
+                continue;
+            }
             // The node's own comes first.
             for n in 1..=deployer.descriptor.modules.iter().filter(|it| it.node == *name).count() {
                 admins.push(Admin::nth(node, n)?);

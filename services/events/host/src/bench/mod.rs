@@ -5,6 +5,8 @@ mod cipher;
 mod home;
 mod press;
 mod sizes;
+mod stages;
+mod tees;
 
 use std::time::Instant;
 
@@ -12,10 +14,12 @@ use clap::Args;
 use samovar_events_protocol::node::ToNode;
 use samovar_lab::results::Published;
 use samovar_lab::{
-    Case, Error, Metric, Output, Request, Result, Results, Runner, Sample, Suite, Variant,
+    Case, Description, Error, Metric, Output, Request, Result, Results, Runner, Sample, Suite,
+    Variant, print,
 };
 
 use crate::Context;
+use crate::boards::{self, Nodes};
 use home::Home;
 
 const ECHOES: u32 = 1000;
@@ -29,6 +33,9 @@ struct Arguments {
     /// The presses of the switch in each run, for each setting of the probes
     #[arg(long, value_name = "N", default_value = "220", value_parser = clap::value_parser!(u32).range(110..=5000))]
     presses: u32,
+    /// With mixed, the gateway runs on TrustZone and the devices on Sancus, both emulated
+    #[arg(long, value_name = "WHICH", default_value = "alike")]
+    nodes: Nodes,
 }
 
 impl Suite for Events {
@@ -44,24 +51,42 @@ impl Suite for Events {
         Arguments::augment_args(command)
     }
 
+    fn describe(&self, request: &Request<'_>) -> Description {
+        let mut description = request.launcher.describe();
+        if request.arguments::<Arguments>().is_ok_and(|it| it.nodes == Nodes::Mixed) {
+            description.notes.push(
+                "With nodes=mixed, TrustZone is emulated by QEMU, and Sancus's cycles and serial line are \
+                 modelled. Neither is hardware."
+                    .into(),
+            );
+        }
+        description
+    }
+
     fn cases(&self, request: &Request<'_>) -> Result<Vec<Case>> {
-        let (context, presses) = (self.0, request.arguments::<Arguments>()?.presses);
+        let (context, Arguments { presses, nodes }) = (self.0, request.arguments()?);
+        let (is_mixed, mut backends) = (nodes == Nodes::Mixed, request.launcher.backends());
+        if is_mixed {
+            boards::check()?;
+            // Only the web server would differ, by far less than the boards' noise.
+            backends.drain(..backends.len().saturating_sub(1));
+        }
         let on_backends = |case: Case, modules: &'static [&str], work: &dyn Fn() -> Work| {
             let variant = |backend: String| {
                 let work = work();
                 Variant::from_fn(backend.clone(), move |runner| {
-                    work(runner, Home::start(runner, &backend, context()?, modules)?)
+                    work(runner, Home::start(runner, (&backend, nodes), context()?, modules)?)
                 })
             };
-            case.variants(request.launcher.backends().into_iter().map(variant))
-                .without_noise_floor()
+            let case = if is_mixed { case.param("nodes", "mixed") } else { case };
+            case.variants(backends.iter().cloned().map(variant)).without_noise_floor()
         };
         let in_stages = request.named || request.full;
         let switch =
             || -> Work { Box::new(move |_, home| press::measure(home, presses, in_stages)) };
         let mut cases =
-            vec![on_backends(Case::new("switch").headline(true), &press::MODULES, &switch)];
-        cases.extend([25, 120].map(|bytes: usize| {
+            vec![on_backends(Case::new("switch").headline(true), &stages::MODULES, &switch)];
+        cases.extend([25, 120].into_iter().filter(|_| !is_mixed).map(|bytes: usize| {
             on_backends(Case::new("echo").param("bytes", bytes), &["light_switch"], &|| {
                 Box::new(move |_, home| echo(home, bytes))
             })
@@ -71,7 +96,7 @@ impl Suite for Events {
                 Box::new(move |_, home| update(home, module))
             })
         }));
-        cases.extend([2, 97].map(cipher::case));
+        cases.extend([2, 97].into_iter().filter(|_| !is_mixed).map(cipher::case));
         Ok(cases)
     }
 
@@ -84,14 +109,9 @@ impl Suite for Events {
             )
         };
         vec![
-            table("Authentic Execution: milliseconds in a switch press of 432.62 ms")
-                .columns(["stage", "SGX", "TrustZone", "Sancus"])
-                .row("entry, exit", ["2.44, 2.05", "22.38, 11.53 (twice)", "0.25, 0.25"])
-                .row("AES of 2 and 97 bytes", ["1.10, 10.03", "25.00, 30.90", ""])
-                .row("SPONGENT, each way", ["", "103.98, 104.64", "0.17, 0.17"])
-                .row("network, one way", ["", "1.35", "14.36"])
-                .row("LED", ["", "", "12.35"])
-                .caveat("The stages leave 40.07 ms unexplained."),
+            tees::published(table(
+                "Authentic Execution: milliseconds in a switch press of 432.62 ms",
+            )),
             table("Authentic Execution: updates and sizes")
                 .columns([
                     "module",
@@ -109,7 +129,13 @@ impl Suite for Events {
         ]
     }
 
-    fn finish(&self, request: &Request<'_>, _: &Results, output: &Output) -> Result<()> {
+    fn finish(&self, request: &Request<'_>, results: &Results, output: &Output) -> Result<()> {
+        if request.arguments::<Arguments>()?.nodes == Nodes::Mixed {
+            return tees::write(results, output);
+        }
+        if let Err(why) = boards::check() {
+            print(format_args!("\nSkipped: `bench events --nodes mixed`, as {why}"));
+        }
         if request.named || request.full { sizes::write(self.0()?, output) } else { Ok(()) }
     }
 }

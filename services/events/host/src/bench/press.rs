@@ -1,36 +1,19 @@
 //! A press of the switch, from the browser to the light and back, and its stages.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
-use samovar_events_protocol::Point;
+use samovar_events_devices::sancus;
 use samovar_events_protocol::manage::{Command, Probe, Reply};
 use samovar_events_protocol::node::{Order, Outcome};
+use samovar_events_protocol::{Header, Point, TAG};
 use samovar_lab::{Error, Metric, Result, Sample};
 
 use super::browser::Browser;
 use super::home::Home;
+use super::stages::{self, HOPS, MIXED, MODULES, POINTS};
 use crate::deployer::Deployer;
-
-/// The first three are on the press's way, each on a node of its own.
-pub(super) const MODULES: [&str; 4] = ["web", "gateway", "light_switch", "switch_led"];
-
-/// Each hop's output, and the places in [`MODULES`] of its two ends.
-const HOPS: [(&str, [usize; 2]); 4] = [
-    ("enable_switch", [0, 1]),
-    ("set_switch", [1, 2]),
-    ("send_switch_state", [2, 1]),
-    ("send_status", [1, 0]),
-];
-
-/// Each point of a hop, the end whose node probes it, and the stage that begins there.
-const POINTS: [(Point, usize, &str); 6] = [
-    (Point::Sealing, 0, "encryption"),
-    (Point::Sealed, 0, "enclave exit"),
-    (Point::Left, 0, "network"),
-    (Point::Arrived, 1, "enclave entry"),
-    (Point::Entered, 1, "decryption"),
-    (Point::Opened, 1, ""),
-];
+use crate::descriptor::Kind;
 
 /// Settings take turns, so many presses at a time, so that drift falls on all alike.
 const TURN: u32 = 22;
@@ -45,21 +28,37 @@ const SETTINGS: [(bool, [bool; 3]); 6] = [
     (false, [true, true, false]),
 ];
 
+/// Beside the boards' noise no difference between presses shows, so the LED is a stage like others.
+const MIXED_SETTINGS: [(bool, [bool; 3]); 2] = [(true, [false; 3]), (true, [true; 3])];
+
+/// In the mixed home, a press waits this long for the last one's acknowledgements to be done with.
+const PAUSE: Duration = Duration::from_millis(40);
+
 /// One press: its whole time, and then that of each stage if all nodes probed.
 type Press = Vec<f64>;
 
 pub(super) fn measure(mut home: Home, presses: u32, in_stages: bool) -> Result<Sample> {
     let site = crate::home::open(&mut home.deployer, 0)?;
-    let mut browser = Browser::open(&home.deployer, &site)?;
-    (0..2 * TURN).try_for_each(|_| browser.press().map(drop))?;
-    let (mut all, mut modelled) =
-        (vec![Vec::new(); if in_stages { SETTINGS.len() } else { 1 }], 0.0);
+    let (mut browser, is_mixed) =
+        (Browser::open(&home.deployer, &site)?, home.deployer.state.is_mixed);
+    let mut press = || {
+        std::thread::sleep(if is_mixed { PAUSE } else { Duration::ZERO });
+        browser.press()
+    };
+    (0..2 * TURN).try_for_each(|_| press().map(drop))?;
+    let settings = if is_mixed {
+        &MIXED_SETTINGS
+    } else {
+        &SETTINGS[..if in_stages { SETTINGS.len() } else { 1 }]
+    };
+    let (mut all, mut modelled) = (vec![Vec::new(); settings.len()], 0.0);
     for _ in 0..presses.div_ceil(TURN) {
-        for (done, (has_led, probing)) in all.iter_mut().zip(SETTINGS) {
+        for (done, &(has_led, probing)) in all.iter_mut().zip(settings) {
+            let is_real = (has_led, probing) == SETTINGS[0];
             set_up(&mut home.deployer, has_led, probing)?;
-            let before = if has_led { home.modelled()? } else { 0.0 };
-            let times: Vec<_> = (0..TURN).map(|_| browser.press()).collect::<Result<_>>()?;
-            modelled += if has_led { home.modelled()? - before } else { 0.0 };
+            let before = if is_real { home.modelled()? } else { 0.0 };
+            let times: Vec<_> = (0..TURN).map(|_| press()).collect::<Result<_>>()?;
+            modelled += if is_real { home.modelled()? - before } else { 0.0 };
             let probes = probe(&mut home.deployer, [false; 3])?;
             done.extend(split(&home.deployer, &times, (probing == [true; 3]).then_some(probes))?);
         }
@@ -70,14 +69,24 @@ pub(super) fn measure(mut home: Home, presses: u32, in_stages: bool) -> Result<S
     (led == [0, 0])
         .then_some(())
         .ok_or_else(|| Error::failed("the LED does not show the switch"))?;
-    let each = modelled / all[0].len() as f64;
+    let injected = modelled / all[0].len() as f64;
     let typical: Vec<_> = all.into_iter().map(middle_half).collect();
+    let each = injected + if is_mixed { on_sancus(&typical[1]) } else { 0.0 };
     let sample = Sample::new().with_modelled(
         Metric::seconds(),
         typical[0][0],
         (each / typical[0][0]).clamp(0.0, 1.0),
     );
-    Ok(if in_stages { with_stages(sample, &typical) } else { sample })
+    Ok(if settings.len() > 1 { with_stages(sample, &typical, is_mixed) } else { sample })
+}
+
+/// The seconds of a press that are Sancus's cycles, or two frames on its serial line.
+fn on_sancus(probed: &Press) -> f64 {
+    let points = HOPS.iter().flat_map(|(_, ends)| POINTS.map(|it| (it.0, MIXED[ends[it.1]])));
+    let stages = points.zip(&probed[2..]);
+    let cycles = stages.filter(|((point, kind), _)| *kind == Kind::Sancus && *point != Point::Left);
+    let line = sancus::line_time(Header::LEN + 2 + TAG);
+    cycles.map(|it| it.1).sum::<f64>() + 2.0 * line.as_secs_f64()
 }
 
 fn set_up(deployer: &mut Deployer, has_led: bool, probing: [bool; 3]) -> Result<()> {
@@ -150,31 +159,35 @@ fn middle_half(mut presses: Vec<Press>) -> Press {
         .collect()
 }
 
-/// Each probe's cost falls half before its mark and half after it. A node's probes cost what the
-/// press gains without them, scaled so that all together cost what it gains without any.
-fn with_stages(mut sample: Sample, typical: &[Press]) -> Sample {
-    let (whole, bare, probed) = (typical[0][0], typical[1][0], &typical[2]);
-    let gains = [3, 4, 5].map(|setting| (probed[0] - typical[setting][0]).max(1e-9));
+/// What each mark of a press costs. A node's probes cost what the press gains without them, scaled
+/// so that all together cost what it gains without any.
+fn costs(typical: &[Press]) -> Vec<f64> {
+    let (bare, probed) = (typical[1][0], typical[2][0]);
+    let gains = Vec::from_iter(typical[3..].iter().map(|it| (probed - it[0]).max(1e-9)));
     let marks: Vec<_> =
         HOPS.iter().flat_map(|(_, ends)| POINTS.map(|point| ends[point.1])).collect();
     let cost = |node: &usize| {
         let probes = marks.iter().filter(|it| *it == node).count() as f64;
-        (probed[0] - bare).max(0.0) * gains[*node] / gains.iter().sum::<f64>() / probes
+        (probed - bare).max(0.0) * gains[*node] / gains.iter().sum::<f64>() / probes
     };
-    let costs: Vec<_> = [0.0].into_iter().chain(marks.iter().map(cost)).chain([0.0]).collect();
+    [0.0].into_iter().chain(marks.iter().map(cost)).chain([0.0]).collect()
+}
 
-    let hops = HOPS.iter().flat_map(|(_, [from, to])| {
-        POINTS.map(|it| {
-            (!it.2.is_empty()).then(|| format!("{} to {}: {}", MODULES[*from], MODULES[*to], it.2))
-        })
-    });
+/// Each probe's cost falls half before its mark and half after it.
+fn with_stages(mut sample: Sample, typical: &[Press], is_mixed: bool) -> Sample {
+    let whole = typical[0][0];
+    let (bare, probed, costs) = match is_mixed {
+        true => (whole, &typical[1], vec![0.0; typical[1].len()]),
+        false => (typical[1][0], &typical[2], costs(typical)),
+    };
+    let hops = (0..HOPS.len()).flat_map(|hop| POINTS.map(|it| stages::name(hop, it.0, is_mixed)));
     let mut names: Vec<_> = [Some("HTTPS request".into())].into_iter().chain(hops).collect();
     names[POINTS.len() * HOPS.len()] = Some("HTTPS reply".into());
     let timed = names.into_iter().zip(&probed[1..]).zip(costs.windows(2));
     let mut stages: Vec<_> = timed
         .filter_map(|((name, raw), costs)| Some((name?, *raw, raw - (costs[0] + costs[1]) / 2.0)))
         .collect();
-    stages.push(("LED".into(), whole - bare, whole - bare));
+    stages.extend((!is_mixed).then(|| ("LED".into(), whole - bare, whole - bare)));
     let rest = whole - stages.iter().map(|it| it.2.max(0.0)).sum::<f64>();
     let raw_rest =
         probed[0] + (whole - bare).max(0.0) - stages.iter().map(|it| it.1.max(0.0)).sum::<f64>();

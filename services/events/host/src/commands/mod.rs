@@ -9,7 +9,7 @@ use std::time::Instant;
 use samovar_attest::Policy;
 use samovar_events_protocol::Role;
 use samovar_lab::text::{count, quantity};
-use samovar_lab::{Error, Result, print};
+use samovar_lab::{Error, Result, input, print};
 
 use crate::deployer::{BuildOptions, Deployer, Format, Target};
 use crate::descriptor::unknown;
@@ -43,8 +43,7 @@ impl Command {
         samovar_attest::check_cpu().map_err(Error::usage)?;
         let (started, mut policy) = (Instant::now(), Policy::default());
         if let Some(path) = &self.policy {
-            let in_file = |cause| Error::usage(format!("{}: {cause}", path.display()));
-            policy = Policy::from_toml(&(context.read_text)(path)?).map_err(in_file)?;
+            policy = Policy::from_toml(&input::read_text(path)?).map_err(input::in_file(path))?;
         }
         policy.allow_simulated |= self.allow_simulated;
         let status = self.verb.run(context, &policy)?;
@@ -80,12 +79,13 @@ impl Verb {
         match self {
             Self::Node(args) => return args.run(),
             Self::Module(options) => node::become_module(&options),
+            Self::Setup(args) => args.run(),
             Self::Demo(args) => args.run(context, policy.clone()),
             Self::Up { step, build, cost } => {
                 local::up(open(&step.target, build, step.output)?, &cost, |_| Ok(String::new()))
             }
-            Self::Check(target) => check(&target, &context),
-            Self::Graph(target) => target.read(&context).map(|it| print(it.0.graph())),
+            Self::Check(target) => check(&target),
+            Self::Graph(target) => target.read().map(|it| print(it.0.graph())),
             Self::Key(target) => {
                 open(&target, BuildOptions::default(), None).map(|it| print(it.public_key()))
             }
@@ -94,7 +94,7 @@ impl Verb {
             Self::Build { target, build, module } => {
                 let deployer = open(&target, build, None)?;
                 deployer.chosen(module.as_deref())?.iter().try_for_each(|name| {
-                    let built = deployer.build(name, deployer.public_key().0)?;
+                    let built = deployer.build(name, deployer.public_key().0, true)?;
                     let measurement = if built.is_enclave {
                         built.mrenclave.to_string()
                     } else {
@@ -159,8 +159,8 @@ impl Exchange {
 }
 
 /// Only built-in modules have endpoints that can be known here.
-fn check(target: &Target, context: &Context) -> Result<()> {
-    let (descriptor, path, _) = target.read(context)?;
+fn check(target: &Target) -> Result<()> {
+    let (descriptor, path, _) = target.read()?;
     let ports = descriptor.connections.iter().flat_map(|it| it.from.iter().chain([&it.to]));
     for port in ports.chain(descriptor.periodic.iter().map(|it| &it.entry)) {
         let module = Some(descriptor.module(&port.module)?)

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use samovar_serve::{CostOption, ServeOptions};
 
 use crate::deployer::{BuildOptions, Format, Target};
-use crate::{local, node};
+use crate::{boards, local, node};
 
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]
@@ -43,6 +43,8 @@ pub enum Verb {
         #[command(flatten)]
         cost: CostOption,
     },
+    /// Get and build what trustzone and sancus nodes need, once
+    Setup(boards::SetupArgs),
     /// Run an event manager
     Node(node::NodeArgs),
     /// Check a descriptor, with no network and no sources
@@ -73,7 +75,7 @@ pub enum Verb {
         #[arg(long)]
         module: Option<String>,
     },
-    /// Check each module's quote against what was built, and give it keys
+    /// Check each module's evidence against what was built, and give it keys
     Attest {
         #[command(flatten)]
         step: Step,

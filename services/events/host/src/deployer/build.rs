@@ -4,12 +4,15 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use samovar_attest::Digest;
+use samovar_events_devices::trustzone;
 use samovar_events_modules::{BUILT_IN, WEB};
 use samovar_events_protocol::Stamp;
 use samovar_lab::{Error, Result};
 use serde_json::Value;
 
 use super::Deployer;
+use super::state::ModuleKey;
+use crate::boards::explain;
 use crate::descriptor::{Kind, Module, unknown};
 
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
@@ -36,48 +39,57 @@ pub struct Built {
     pub is_enclave: bool,
     pub heap_size: u64,
     pub mrenclave: Digest,
+    /// The slot that it is for, and the key that it gets there.
+    pub on_board: Option<(u8, ModuleKey)>,
 }
 
 impl Deployer {
-    /// `key` goes into its stamp.
-    pub fn build(&self, module: &str, key: [u8; 32]) -> Result<Built> {
+    /// `key` goes into its stamp. On a board it takes another slot than an earlier instance,
+    /// unless that `is_replaced`.
+    pub fn build(&self, module: &str, key: [u8; 32], is_replaced: bool) -> Result<Built> {
         let module = self.descriptor.module(module)?;
-        let is_enclave = self.kind(&module.node)? != Kind::Native;
-        let (mut program, name) = self.program(module, is_enclave)?;
+        let kind = self.kind(&module.node)?;
+        if let Some(board) = kind.board() {
+            return self.build_for(board, module, key, is_replaced);
+        }
+        let (program, heap_size) = (&*self.stamped(module, key)?.leak(), module.heap_size);
+        let is_enclave = kind != Kind::Native;
+        let image =
+            is_enclave.then(|| crate::node::launch(program, heap_size).image()).transpose()?;
+        let mrenclave = Digest(image.map_or([0; 32], |it| it.mrenclave()));
+        Ok(Built { program, is_enclave, heap_size, mrenclave, on_board: None })
+    }
+
+    pub(super) fn stamped(&self, module: &Module, key: [u8; 32]) -> Result<Vec<u8>> {
+        let (mut program, name) = self.program(module, self.kind(&module.node)?)?;
         let places: Vec<_> = memchr::memmem::find_iter(&program, &Stamp::BLANK).collect();
         let [place] = places[..] else {
             let name = &module.name;
             return Err(Error::usage(format!(
-                "the program of {name} is no module; make its `main` samovar_events_sdk::main"
+                "the program of {name} is no module; make it with samovar_events_sdk::program!"
             )));
         };
         Stamp { key, name }.write(&mut program[place..]);
-        let (program, heap_size) = (&*program.leak(), module.heap_size);
-        let image =
-            is_enclave.then(|| crate::node::launch(program, heap_size).image()).transpose()?;
-        Ok(Built {
-            program,
-            is_enclave,
-            heap_size,
-            mrenclave: Digest(image.map_or([0; 32], |it| it.mrenclave())),
-        })
+        Ok(program)
     }
 
-    fn workspace(&self) -> &Path {
+    pub(super) fn workspace(&self) -> &Path {
         self.build.workspace.as_deref().unwrap_or(&self.folder)
     }
 
     /// Whether the module has code of its own.
     pub fn has_source(workspace: &Path, module: &Module) -> bool {
-        module.binary.is_some() || workspace.join(&module.folder).join("Cargo.toml").is_file()
+        module.binary.is_some()
+            || workspace.join(&module.folder).join("Cargo.toml").is_file()
+            || module.files.iter().any(|it| workspace.join(it).is_file())
     }
 
     /// With the name for its stamp.
-    fn program<'a>(&self, module: &'a Module, is_enclave: bool) -> Result<(Vec<u8>, &'a str)> {
+    fn program<'a>(&self, module: &'a Module, kind: Kind) -> Result<(Vec<u8>, &'a str)> {
         if Self::has_source(self.workspace(), module) {
             let path = match &module.binary {
                 Some(binary) => self.workspace().join(binary),
-                None => self.compile(module, is_enclave)?,
+                None => self.compile(module, kind)?,
             };
             let unreadable = |cause| {
                 Error::usage(format!("cannot read {} ({cause}); check the path", path.display()))
@@ -95,35 +107,46 @@ impl Deployer {
                     unknown("built-in module", &module.folder, BUILT_IN.iter().map(|it| it.name));
                 Error::usage(format!("{} has no Cargo.toml, and {built_in}", folder.display()))
             })?;
-        let program = match (self.state.is_legacy, is_enclave) {
+        let program = match (self.state.is_legacy, kind) {
             (true, _) if name == WEB => {
                 return Err(Error::usage("the module web has no legacy form; leave --legacy out"));
             }
+            (_, Kind::Trustzone) if name == WEB => {
+                return Err(Error::usage("the module web needs sockets; give it another node"));
+            }
             (true, _) => self.context.legacy,
-            (false, true) => self.context.program.sgx,
-            (false, false) => self.context.program.native,
+            (_, Kind::Trustzone) => &trustzone::built_in().map_err(explain)?,
+            (_, Kind::Native) => self.context.program.native,
+            _ => self.context.program.sgx,
         };
         Ok((program.into(), name))
     }
 
-    fn compile(&self, module: &Module, is_enclave: bool) -> Result<PathBuf> {
-        let mut cargo = Command::new("cargo");
-        if is_enclave {
-            cargo = Command::new(std::env::current_exe().map_err(Error::failed)?);
-            cargo.arg("cargo");
+    fn compile(&self, module: &Module, kind: Kind) -> Result<PathBuf> {
+        let folder = self.workspace().join(&module.folder);
+        if !folder.join("Cargo.toml").is_file() {
+            return Err(Error::usage(format!(
+                "{} is in C, which only a sancus node runs; give it one, or a crate as its `folder`",
+                module.name
+            )));
         }
+        let (mut cargo, verb) = match kind {
+            Kind::Trustzone => (trustzone::cargo_build().map_err(explain)?, &[][..]),
+            Kind::Native => (Command::new("cargo"), &["build"][..]),
+            _ => (
+                Command::new(std::env::current_exe().map_err(Error::failed)?),
+                &["cargo", "build"][..],
+            ),
+        };
+        cargo.args(verb);
         let legacy = self.state.is_legacy.then(|| "samovar-events-sdk/legacy".into());
         let features: Vec<_> = module.features.iter().cloned().chain(legacy).collect();
         cargo.args([
-            "build",
             "--message-format=json-render-diagnostics",
             &format!("--features={}", features.join(",")),
         ]);
         cargo.args((self.build.mode == Mode::Release).then_some("--release"));
-        let built = cargo
-            .current_dir(self.workspace().join(&module.folder))
-            .stderr(Stdio::inherit())
-            .output();
+        let built = cargo.current_dir(folder).stderr(Stdio::inherit()).output();
         let built = built
             .map_err(|cause| Error::usage(format!("cannot start cargo ({cause}); install Rust")))?;
         let messages = serde_json::Deserializer::from_slice(&built.stdout)

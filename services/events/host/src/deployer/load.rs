@@ -2,14 +2,15 @@
 
 use graviola::key_agreement::x25519::{PrivateKey, PublicKey};
 use samovar_attest::{Collateral, Policy, Quote, TcbStatus, Time};
+use samovar_events_devices::slot_of;
 use samovar_events_protocol::manage::{
     Command, Evidence, Reply, Request, derive_keys, offer, transcript,
 };
 use samovar_events_protocol::node::{Order, Outcome};
 use samovar_events_protocol::{Keys, decode, encode};
-use samovar_lab::text::one_line;
 use samovar_lab::{Error, Result};
 use samovar_service::random;
+use serde::de::DeserializeOwned;
 
 use super::build::Built;
 use super::{Deployer, Instance};
@@ -47,7 +48,7 @@ impl Deployer {
                 }
                 self.order(&earlier.node, &Order::Unload { instance: earlier.number })?;
             }
-            let (mut instance, built) = self.prepare(&name)?;
+            let (mut instance, built) = self.prepare(&name, true)?;
             self.remember(&instance)?;
             self.load(&mut instance, &built)?;
             self.remember(&instance)?;
@@ -56,13 +57,17 @@ impl Deployer {
         Ok(())
     }
 
-    pub(super) fn prepare(&self, name: &str) -> Result<(Instance, Built)> {
+    /// Unless an earlier instance `is_replaced`, the two run side by side.
+    pub(super) fn prepare(&self, name: &str, is_replaced: bool) -> Result<(Instance, Built)> {
         let node = self.descriptor.module(name)?.node.clone();
         let (number, keys, stamp) = match self.state.is_legacy {
             true => crate::legacy::identity(&self.state, &node),
             false => (u32::from_le_bytes(random()), None, self.public_key().0),
         };
-        let built = self.build(name, stamp)?;
+        let built = self.build(name, stamp, is_replaced)?;
+        let (slot, module_key) = built.on_board.clone().unzip();
+        let number =
+            slot.map_or(number, |slot| number - u32::from(slot_of(number)) + u32::from(slot));
         let (is_loaded, names, periodic, legacy_counter) = Default::default();
         let (name, mrenclave) = (name.into(), built.mrenclave);
         Ok((
@@ -72,6 +77,7 @@ impl Deployer {
                 number,
                 mrenclave,
                 is_loaded,
+                module_key,
                 keys,
                 names,
                 periodic,
@@ -127,6 +133,11 @@ impl Deployer {
                 self.attest_one(&mut instance)?;
                 self.say(match self.kind(&instance.node)? {
                     Kind::Sgx => format!("attested {name} as {}", instance.mrenclave),
+                    kind @ (Kind::Trustzone | Kind::Sancus) => format!(
+                        "attested {name} as {}, on an emulated `{}` board, which protects nothing",
+                        instance.mrenclave,
+                        kind.name()
+                    ),
                     kind => {
                         format!("gave keys to {name}, on `{}`, which protects nothing", kind.name())
                     }
@@ -139,7 +150,10 @@ impl Deployer {
     /// The keys are saved before their first use, after which the instance takes no others.
     pub(super) fn attest_one(&mut self, instance: &mut Instance) -> Result<()> {
         if instance.keys.is_none() {
-            instance.keys = Some(self.shake_hands(instance)?);
+            instance.keys = Some(match &instance.module_key {
+                Some(own) => self.ask_for_proof(instance, own)?,
+                None => self.ask_for_quote(instance)?,
+            });
             self.remember(instance)?;
         }
         if let Reply::Names(names) = self.command(instance, Command::Describe)? {
@@ -157,28 +171,34 @@ impl Deployer {
         })
     }
 
-    fn shake_hands(&mut self, instance: &Instance) -> Result<Keys> {
-        let refused = |why: &dyn std::fmt::Display| {
-            Error::failed(one_line(&format!("{} gets no keys: {why}", instance.name)))
-        };
+    /// The instance's answer to an offer.
+    pub(super) fn offer<T: DeserializeOwned>(
+        &mut self,
+        instance: &Instance,
+        offer: &[u8],
+    ) -> Result<T> {
+        let answer = self.relay(instance, offer)?;
+        let answer = decode::<Result<T, String>>(&answer)
+            .ok_or_else(|| instance.refused("its answer is damaged"))?;
+        answer.0.map_err(|why| instance.refused(why))
+    }
+
+    fn ask_for_quote(&mut self, instance: &Instance) -> Result<Keys> {
         let own = PrivateKey::new_random().map_err(Error::failed)?;
         let key = own.public_key().as_bytes();
-        let answer =
-            self.relay(instance, &encode(&Request::Offer(key), &self.key.sign(&offer(&key))))?;
-        let answer = decode::<Result<Evidence, String>>(&answer)
-            .ok_or_else(|| refused(&"its answer is damaged"))?;
-        let evidence = answer.0.map_err(|why| refused(&why))?;
+        let signed = encode(&Request::Offer(key), &self.key.sign(&offer(&key)));
+        let evidence: Evidence = self.offer(instance, &signed)?;
 
         let (transcript, policy) = (transcript(&key, &evidence.key), self.policy_for(instance)?);
         let collateral =
-            Collateral::from_json(&evidence.collateral).map_err(|why| refused(&why))?;
+            Collateral::from_json(&evidence.collateral).map_err(|why| instance.refused(why))?;
         Quote::parse(&evidence.quote)
             .and_then(|quote| samovar_attest::verify(&quote, &collateral, Time::now(), &policy))
             .and_then(|verified| verified.check_statement(&transcript))
-            .map_err(|why| refused(&why))?;
+            .map_err(|why| instance.refused(why))?;
         let secret = own
             .diffie_hellman(&PublicKey::from_array(&evidence.key))
-            .map_err(|why| refused(&why))?;
+            .map_err(|why| instance.refused(why))?;
         Ok(derive_keys(&secret.0, &transcript))
     }
 

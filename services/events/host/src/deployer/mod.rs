@@ -1,5 +1,6 @@
 //! The trusted owner of an application. Each step can be run again, and then does what is left.
 
+mod boards;
 mod build;
 mod calls;
 mod load;
@@ -18,10 +19,11 @@ use graviola::signing::eddsa::Ed25519SigningKey;
 use samovar_attest::{Digest, Policy};
 use samovar_events_protocol::manage::{Channel, Command, Reply, Request};
 use samovar_events_protocol::node::{Order, Outcome, ToNode};
-use samovar_events_protocol::{Endpoint, Role, Side, decode, encode};
+use samovar_events_protocol::{Cipher, Endpoint, Role, Side, decode, encode};
 use samovar_lab::text::one_line;
 use samovar_lab::{Error, Result};
 
+use crate::boards::Nodes;
 use crate::descriptor::{Descriptor, Kind, unknown};
 use crate::{Context, legacy};
 pub use build::BuildOptions;
@@ -52,15 +54,17 @@ pub struct Deployer {
 
 impl Deployer {
     pub fn open(target: &Target, context: Context) -> Result<Self> {
-        let (descriptor, path, state_path) = target.read(&context)?;
+        let (descriptor, path, state_path) = target.read()?;
         let (store, mut state) = Store::open(&state_path)?;
-        let wanted = (state.is_legacy || target.legacy, target.on.or(state.on));
-        if wanted != (state.is_legacy, state.on) && !state.modules.is_empty() {
+        let is_mixed = target.on.map_or(state.is_mixed, |_| target.nodes == Nodes::Mixed);
+        let wanted = (state.is_legacy || target.legacy, target.on.or(state.on), is_mixed);
+        if wanted != (state.is_legacy, state.on, state.is_mixed) && !state.modules.is_empty() {
             return Err(Error::usage(
-                "it was deployed with another --on or --legacy; run `reset` first",
+                "it was deployed with another --on, --nodes or --legacy; run `reset` first",
             ));
         }
         (state.is_legacy, state.on) = (wanted.0 && target.on.is_none(), wanted.1);
+        state.is_mixed = is_mixed;
         if state.is_legacy {
             legacy::warn();
         }
@@ -68,7 +72,7 @@ impl Deployer {
         let beside = std::path::absolute(&state_path).map_err(Error::failed)?.with_file_name("");
         state.descriptor = path.strip_prefix(beside).unwrap_or(&path).into();
         // By the clock too, so that a state file from a backup does not repeat a nonce.
-        let first = state.counter.max(crate::node::clock());
+        let first = state.counter.max(samovar_events_devices::clock());
         state.counter = first.saturating_add(COUNTERS);
         store.save(&state)?;
         let key = Ed25519SigningKey::from_bytes(&*state.seed).map_err(Error::failed)?;
@@ -106,13 +110,9 @@ impl Deployer {
     /// What a node runs its modules on.
     pub fn kind(&self, node: &str) -> Result<Kind> {
         let declared = self.descriptor.node(node)?.kind;
-        match if self.state.is_legacy { Kind::Native } else { self.state.on.unwrap_or(declared) } {
-            kind @ (Kind::Trustzone | Kind::Sancus) => Err(Error::usage(format!(
-                "{node} is a {} node, which cannot be run; --on sim takes every node to be simulated SGX",
-                kind.name()
-            ))),
-            kind => Ok(kind),
-        }
+        let keeps_its_type = self.state.is_mixed && declared.board().is_some();
+        let taken = self.state.on.filter(|_| !keeps_its_type).unwrap_or(declared);
+        Ok(if self.state.is_legacy { Kind::Native } else { taken })
     }
 
     /// Where the deployer reaches a node, and where other nodes do.
@@ -188,11 +188,16 @@ impl Deployer {
             .counters
             .next()
             .ok_or_else(|| Error::failed("its counters are used up; run it again"))?;
-        let channel = Channel::new(keys);
-        let answer = self.relay(
-            instance,
-            &encode(&Request::Sealed, &channel.seal(Side::From, counter, &command)),
-        )?;
+        let cipher = instance.module_key.as_ref().map_or(Cipher::Aes, |it| it.cipher);
+        let channel = Channel::with_cipher(cipher, keys);
+        let request = encode(&Request::Sealed, &channel.seal(Side::From, counter, &command));
+        let longest = self.kind(&instance.node)?.board().map(|it| it.longest_request());
+        if let Some(longest) = longest.filter(|it| request.len() > *it) {
+            return Err(Error::usage(format!(
+                "{name}'s board takes commands of up to {longest} bytes; give it less, or another node"
+            )));
+        }
+        let answer = self.relay(instance, &request)?;
         let text = channel.open(Side::To, &answer).filter(|it| it.0 == counter);
         let answer = text.and_then(|(_, text)| Some(decode::<Result<Reply, String>>(&text)?.0)).ok_or_else(|| {
             Error::failed(format!("{name} gave no authentic answer, so it may or may not have obeyed; check its node"))
@@ -226,6 +231,10 @@ pub fn unreachable(node: &str, address: &str, cause: &io::Error) -> Error {
 }
 
 impl Instance {
+    fn refused(&self, why: impl std::fmt::Display) -> Error {
+        Error::failed(one_line(&format!("{} gets no keys: {why}", self.name)))
+    }
+
     pub fn endpoint(&self, role: Role, name: &str) -> Result<Endpoint> {
         let names = self.names.clone().unwrap_or_default();
         let unknown = || {

@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use samovar_attest::Digest;
-use samovar_events_protocol::{Cipher, Keys, Names};
+use samovar_durable::Readers;
+use samovar_events_protocol::{Cipher, Key, Keys, Names};
 use samovar_lab::{Error, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -36,6 +37,9 @@ pub struct State {
     pub is_legacy: bool,
     /// What every node is taken to be, whatever its type.
     pub on: Option<Kind>,
+    /// Whether that leaves `trustzone` and `sancus` nodes as they are.
+    #[serde(default)]
+    pub is_mixed: bool,
     /// The ports that `up` found for nodes that asked for any.
     pub ports: BTreeMap<String, u16>,
     /// No command so far has had a counter this high.
@@ -57,6 +61,9 @@ pub struct Instance {
     /// That of the image that was built, or zeros on a native node.
     pub mrenclave: Digest,
     pub is_loaded: bool,
+    /// On a board, what stands in for a quote.
+    #[serde(default)]
+    pub module_key: Option<ModuleKey>,
     /// Set once its quote has been accepted.
     pub keys: Option<Keys>,
     /// Set once it has answered under those.
@@ -65,6 +72,13 @@ pub struct Instance {
     pub periodic: BTreeSet<String>,
     /// That of a legacy module's next command.
     pub legacy_counter: u16,
+}
+
+/// The key that a board derives for the program that was built, and the cipher that goes with it.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct ModuleKey {
+    pub cipher: Cipher,
+    pub key: Key,
 }
 
 /// A connection that has been made, at least in part. Its keys are kept nowhere but in its ends.
@@ -128,13 +142,7 @@ impl Store {
                 Format::Json => serde_json::to_string(state)? + "\n",
                 Format::Yaml => serde_saphyr::to_string(state).map_err(io::Error::other)?,
             });
-            let path = std::path::absolute(&self.path)?;
-            let folder = path.parent().unwrap_or(&path);
-            // Such a file is its owner's alone.
-            let mut file = tempfile::NamedTempFile::new_in(folder)?;
-            file.write_all(text.as_bytes()).and_then(|()| file.as_file().sync_all())?;
-            file.persist(&path)?;
-            File::open(folder)?.sync_all()
+            samovar_durable::replace(&self.path, text.as_bytes(), Readers::Owner)
         };
         write().map_err(|cause| {
             Error::failed(format!(

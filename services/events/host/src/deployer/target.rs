@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use samovar_lab::text::one_line;
-use samovar_lab::{Error, Result};
+use samovar_lab::{Error, Result, input};
 
 use super::state::MARK;
-use crate::Context;
+use crate::boards::Nodes;
 use crate::descriptor::{Descriptor, Kind, parse};
 
 #[derive(clap::Args, Clone, Default)]
@@ -21,6 +21,9 @@ pub struct Target {
     /// Take every node to be of this type, from now on
     #[arg(long, value_name = "BACKEND")]
     pub on: Option<Kind>,
+    /// Which nodes --on is about
+    #[arg(long, value_name = "WHICH", default_value = "alike", requires = "on")]
+    pub nodes: Nodes,
     /// Speak the original's protocol, which is not secure, to native nodes on this machine
     #[arg(long, conflicts_with = "on")]
     pub legacy: bool,
@@ -28,9 +31,9 @@ pub struct Target {
 
 impl Target {
     /// The descriptor, its path, and that of the state.
-    pub fn read(&self, context: &Context) -> Result<(Descriptor, PathBuf, PathBuf)> {
+    pub fn read(&self) -> Result<(Descriptor, PathBuf, PathBuf)> {
         let read =
-            |path: &Path| parse(&(context.read_text)(path)?).map_err(|cause| in_file(path, cause));
+            |path: &Path| parse(&input::read_text(path)?).map_err(|cause| in_file(path, cause));
         let (mut path, mut value) = (self.path.clone(), read(&self.path)?);
         let mut state = self.result.clone().unwrap_or(path.with_added_extension("state"));
         if let (Some(_), Some(descriptor)) = (value.get(MARK), value["descriptor"].as_str()) {

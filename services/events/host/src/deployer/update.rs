@@ -45,7 +45,7 @@ impl Deployer {
     }
 
     fn replace(&mut self, old: &Instance, via: Option<[&str; 3]>) -> Result<Updated> {
-        let (new, built) = self.prepare(&old.name)?;
+        let (new, built) = self.prepare(&old.name, false)?;
         let mut new = Instance { periodic: old.periodic.clone(), ..new };
         self.state.update = Some(Update { successor: new.clone(), is_under_way: false });
         self.save()?;

@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 use serde_json::{Map, Value};
+use zeroize::Zeroizing;
 
 use super::{nearest, unknown};
 
@@ -10,6 +11,15 @@ pub(super) type Read<T> = Result<T, String>;
 
 /// Each entry of a list is compared with those before it.
 const MOST_ENTRIES: usize = 10_000;
+
+/// A board's key, or a vendor's.
+pub type Secret = Zeroizing<Vec<u8>>;
+
+pub fn secret(digits: &str) -> Result<Secret, &'static str> {
+    hex::decode(digits.trim())
+        .map(Zeroizing::new)
+        .or(Err("give pairs of hexadecimal digits, in quotes"))
+}
 
 /// JSON, or else YAML.
 pub fn parse(text: &str) -> Read<Value> {

@@ -10,7 +10,7 @@ use samovar_events_protocol::{Cipher, Role};
 use samovar_lab::{Error, Result};
 use serde::{Deserialize, Serialize};
 
-pub use fields::parse;
+pub use fields::{Secret, parse, secret};
 
 pub struct Descriptor {
     pub nodes: Vec<Node>,
@@ -51,6 +51,10 @@ pub struct Node {
     pub reactive_port: u16,
     /// Where it listens, and the deployer reaches it.
     pub deploy_port: u16,
+    /// On a board: whose modules these are, and the key of that vendor or of the node.
+    pub vendor_id: u16,
+    pub vendor_key: Option<Secret>,
+    pub node_key: Option<Secret>,
 }
 
 impl Node {
@@ -70,6 +74,9 @@ pub struct Module {
     pub binary: Option<PathBuf>,
     pub features: Vec<String>,
     pub heap_size: u64,
+    /// For Sancus: its files of C, and more flags for clang.
+    pub files: Vec<String>,
+    pub cflags: Vec<String>,
     priority: u64,
 }
 

@@ -3,20 +3,23 @@
 use samovar_events_protocol::{Cipher, Role};
 use serde_json::Value;
 
-use super::fields::{Fields, Read};
+use super::fields::{Fields, Read, secret};
 use super::{Connection, Descriptor, Kind, Module, Node, Periodic, Port};
 
 // Each list ends with what the original has and we do without, or keep in the state file.
 const TOP: &str =
     "nodes modules connections periodic-events  manager connections_current_id events_current_id";
-const NODE: &str = "type name host reactive_port deploy_port  module_id aesm_host aesm_port vendor_id vendor_key node_key";
-const MODULE: &str = "type name node priority folder binary features heap_size  port vendor_key ra_settings files \
-    cflags ldflags deploy_name deployed attested nonce old_node id key data sgxs signature uuid symtab";
+const NODE: &str = "type name host reactive_port deploy_port vendor_id vendor_key node_key  module_id aesm_host aesm_port";
+const MODULE: &str = "type name node priority folder binary features heap_size files cflags  port vendor_key \
+    ra_settings ldflags deploy_name deployed attested nonce old_node id key data sgxs signature uuid symtab";
 const CONNECTION: &str = "name direct from_module from_output from_request to_module to_input to_handler \
     encryption  id key nonce established";
 const PERIODIC: &str = "name module entry frequency  id established";
 
 const HEAP_SIZE: u64 = 32 << 20;
+
+/// That of Sancus's examples.
+const VENDOR: u16 = 0x1234;
 
 impl Descriptor {
     pub fn from_value(value: &Value) -> Read<Self> {
@@ -43,12 +46,19 @@ impl Descriptor {
     fn add_node(&mut self, fields: &Fields) -> Read<()> {
         self.doubts.extend(fields.strangers(NODE));
         let reactive_port = fields.need("reactive_port", Fields::number)?;
+        let key = |field| {
+            let key = fields.text(field)?.map(|it| secret(&it));
+            key.transpose().map_err(|cause| fields.fault(field, cause))
+        };
         let node = Node {
             name: fresh(fields, None, self.nodes.iter().map(|it| &it.name))?,
             kind: kind(fields)?,
             host: fields.need("host", Fields::text)?,
             reactive_port,
             deploy_port: fields.number("deploy_port")?.unwrap_or(reactive_port),
+            vendor_id: fields.number("vendor_id")?.unwrap_or(VENDOR),
+            vendor_key: key("vendor_key")?,
+            node_key: key("node_key")?,
         };
         let is_there = |it: &&Node| {
             node.deploy_port != 0 && (&it.host, it.deploy_port) == (&node.host, node.deploy_port)
@@ -83,6 +93,8 @@ impl Descriptor {
             binary: fields.path("binary")?,
             features: fields.texts("features")?,
             heap_size: fields.number("heap_size")?.unwrap_or(HEAP_SIZE),
+            files: fields.texts("files")?,
+            cflags: fields.texts("cflags")?,
             priority: fields.number("priority")?.unwrap_or(u64::MAX),
             name,
         });

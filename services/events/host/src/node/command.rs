@@ -1,8 +1,11 @@
 //! `samovar events node`.
 
+use std::fs::File;
 use std::net::SocketAddr;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use samovar_attest::Digest;
 use samovar_events_protocol::node::LONGEST_FRAME;
 use samovar_lab::{Error, Result};
@@ -11,6 +14,8 @@ use samovar_service::Frames;
 use serde::{Deserialize, Serialize};
 
 use super::{LINKS, Node};
+use crate::boards;
+use crate::descriptor::{Kind, Secret, secret};
 
 /// What comes before its address in the line that a node prints when it is ready.
 pub const READY: &str = "node listening on ";
@@ -26,6 +31,16 @@ pub struct NodeArgs {
     /// Speak the original's protocol, which is not secure, on loopback only
     #[arg(long)]
     legacy: bool,
+    /// Run the modules on an emulated board, which protects nothing, and not on --on
+    #[arg(long, value_name = "TYPE", conflicts_with = "legacy")]
+    #[arg(value_parser = PossibleValuesParser::new(["trustzone", "sancus"]).map(board))]
+    board: Option<Kind>,
+    /// The board's key [default: a public test key]
+    #[arg(long, value_name = "HEX", requires = "board", value_parser = secret)]
+    node_key: Option<Secret>,
+    /// On trustzone: keep the normal world's memory in this file, to see what it holds
+    #[arg(long, value_name = "FILE", requires = "board")]
+    normal_memory: Option<PathBuf>,
     /// For `up`: stop when the parent process ends
     #[arg(long, hide = true)]
     supervised: bool,
@@ -40,6 +55,12 @@ pub(super) struct Settings {
     pub runs_enclaves: bool,
     /// For `samovar events module`.
     pub module_options: Vec<String>,
+    /// Its kind, its key, and the file of its normal world.
+    pub board: Option<(Kind, Secret, Option<PathBuf>)>,
+}
+
+fn board(name: String) -> Kind {
+    if name == Kind::Sancus.name() { Kind::Sancus } else { Kind::Trustzone }
 }
 
 impl NodeArgs {
@@ -52,15 +73,33 @@ impl NodeArgs {
             return crate::legacy::serve(self.listen).map(|()| ExitCode::SUCCESS);
         };
         let ServeOptions { on, cost, admin, .. } = &self.serve;
-        if let Place::Enclave(backend) = on {
+        let mut board = None;
+        if let Some((kind, found)) = self.board.and_then(|it| Some((it, it.board()?))) {
+            let key = boards::key_for(found, "--node-key", self.node_key.as_ref())?;
+            found.check().map_err(boards::explain)?;
+            if let Some(path) = &self.normal_memory {
+                File::create_new(path).map_err(|cause| {
+                    Error::usage(format!(
+                        "cannot make {} ({cause}); name a new file",
+                        path.display()
+                    ))
+                })?;
+            }
+            board = Some((kind, key, self.normal_memory));
+        } else if let Place::Enclave(backend) = on {
             backend.check_available().map_err(Error::usage)?;
         }
         let mut module_options =
             vec![format!("--on={on}"), format!("--cost-model={}", cost.cost_model.to_json())];
         module_options.push(if admin.is_some() { "--admin=0" } else { "--log=error" }.into());
-        let runs_enclaves = *on != Place::Native;
-        let settings =
-            Settings { listen: self.listen, deployer: deployer.0, runs_enclaves, module_options };
+        let runs_enclaves = *on != Place::Native || board.is_some();
+        let settings = Settings {
+            listen: self.listen,
+            deployer: deployer.0,
+            runs_enclaves,
+            module_options,
+            board,
+        };
         let input = serde_json::to_vec(&settings).map_err(Error::failed)?;
         self.serve.run_here(&input, |runtime| {
             let node = Node::new(serde_json::from_slice(runtime.input())?)?;

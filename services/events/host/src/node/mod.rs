@@ -1,15 +1,17 @@
 //! The event manager. It loads modules, routes their frames and makes their periodic calls. It is
 //! not trusted, and has no secret key.
 
+mod bridge;
 mod command;
 mod orders;
 mod process;
 
 use std::collections::BTreeMap;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use graviola::signing::eddsa::Ed25519VerifyingKey;
+use samovar_events_devices::{Options, clock};
 use samovar_events_protocol::manage::Probe;
 use samovar_events_protocol::node::{Instance, Outcome, ToModule, ToNode};
 use samovar_events_protocol::{Header, LONGEST_SEALED, Point, Purpose, decode, encode};
@@ -17,6 +19,7 @@ use samovar_service::{
     Connection, Event, Failure, Kind, Level, Outbox, Service, Standing, Time, random,
 };
 
+use bridge::{Bridge, Tenancy};
 use command::Settings;
 pub use command::{NodeArgs, READY};
 pub use orders::LARGEST_PROGRAM;
@@ -47,10 +50,29 @@ struct Node {
     /// Each other node's connection, and what waits for it to open.
     peers: BTreeMap<String, (Connection, Vec<Vec<u8>>)>,
     probes: Option<Vec<Probe>>,
+    /// To its board, if its modules run on one.
+    bridge: Option<Bridge>,
+}
+
+/// Dropping it ends the module.
+enum Running {
+    Process(Process),
+    OnBoard(Tenancy),
+}
+
+impl Running {
+    /// Why it has ended, if its board has said so. A process says it on standard error.
+    fn why(&self) -> Option<&str> {
+        if let Self::OnBoard(tenancy) = self { tenancy.end() } else { None }
+    }
+
+    fn has_ended(&mut self) -> bool {
+        if let Self::Process(process) = self { process.has_ended() } else { self.why().is_some() }
+    }
 }
 
 struct Module {
-    process: Process,
+    running: Running,
     token: [u8; 16],
     connection: Option<Connection>,
     /// The bytes of frames since the host was last rid of all.
@@ -69,11 +91,15 @@ struct Caller {
 }
 
 impl Node {
-    fn new(settings: Settings) -> Result<Self, Failure> {
+    fn new(mut settings: Settings) -> Result<Self, Failure> {
         let deployer = Ed25519VerifyingKey::from_bytes(&settings.deployer)
             .or(Err("--deployer is no public key; give what `samovar events key` prints"))?;
-        let (modules, attached, callers, peers) = Default::default();
-        Ok(Self { settings, deployer, modules, attached, callers, peers, probes: None })
+        let bridge = settings.board.take().and_then(|(kind, node_key, normal_memory)| {
+            Some(Bridge::start(kind.board()?, &Options { node_key, normal_memory }))
+        });
+        let (bridge, (modules, attached, callers, peers)) =
+            (bridge.transpose()?, Default::default());
+        Ok(Self { settings, deployer, modules, attached, callers, peers, probes: None, bridge })
     }
 
     /// Where its own modules reach it.
@@ -187,7 +213,7 @@ impl Node {
             *due = Some(*due + *period).filter(|next| *next > now).unwrap_or(now + *period);
             out.timer(timer, *due);
             tell(module.connection?, &ToModule::Tick(*entry), &[], out);
-        } else if module.process.has_ended() {
+        } else if module.running.has_ended() {
             self.unload(instance, out);
         } else if module.connection.is_none() {
             out.timer(timer, now + WATCH_EVERY);
@@ -197,8 +223,17 @@ impl Node {
 
     fn unload(&mut self, instance: Instance, out: &mut Outbox) {
         if let Some(module) = self.modules.remove(&instance) {
-            drop(module.process);
-            module.awaited_by.iter().for_each(|caller| tell(*caller, &Outcome::Gone, &[], out));
+            let why = module.running.why().map(String::from);
+            drop(module.running);
+            if let Some(why) = &why {
+                out.log(
+                    Level::Error,
+                    "a module has failed",
+                    &[("instance", &instance), ("cause", why)],
+                );
+            }
+            let outcome = why.map_or(Outcome::Gone, Outcome::Refused);
+            module.awaited_by.iter().for_each(|caller| tell(*caller, &outcome, &[], out));
             self.attached.retain(|_, it| *it != instance);
         }
     }
@@ -238,7 +273,7 @@ impl Service for Node {
                     self.unload(instance, out);
                 }
             }
-            Event::Stop => (self.modules, self.attached) = Default::default(),
+            Event::Stop => (self.modules, self.attached, self.bridge) = Default::default(),
             _ => {}
         }
     }
@@ -246,9 +281,4 @@ impl Service for Node {
 
 fn tell(to: Connection, message: &impl serde::Serialize, rest: &[u8], out: &mut Outbox) {
     out.send(to, &encode(message, rest));
-}
-
-/// Nanoseconds since 1970, as probes have them.
-pub fn clock() -> u64 {
-    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |it| it.as_nanos().try_into().unwrap_or(0))
 }

@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
+use samovar_events_devices::slot_of;
 use samovar_events_protocol::decode;
 use samovar_events_protocol::node::{Instance, Order, Outcome, Placement, signed};
 use samovar_service::{Connection, Outbox, Standing, Time, random};
 
-use super::{Module, Node, Process, WATCH, WATCH_EVERY, tell};
+use super::{Module, Node, Process, Running, WATCH, WATCH_EVERY, tell};
 
 pub const LARGEST_PROGRAM: usize = 512 << 20;
 
@@ -59,8 +60,12 @@ impl Node {
                 return Ok(Some(Outcome::Loaded(self.attached.values().copied().collect())));
             }
             Order::Probe { on } => {
-                let probes = std::mem::replace(&mut self.probes, on.then(Vec::new));
-                return Ok(Some(Outcome::Probes(probes.unwrap_or_default())));
+                return Ok(Some(Outcome::Probes(match &mut self.bridge {
+                    Some(bridge) => bridge.device.probe(on),
+                    None => {
+                        std::mem::replace(&mut self.probes, on.then(Vec::new)).unwrap_or_default()
+                    }
+                })));
             }
             Order::Part if program.len() + rest.len() > LARGEST_PROGRAM => {
                 return Err("the program is over 512 MiB; build it with --mode release".into());
@@ -74,7 +79,9 @@ impl Node {
             }
             Order::Load { instance, heap_size, .. } => {
                 let program = std::mem::take(program);
-                self.unload(instance, out);
+                let shares_slot = |it| self.bridge.is_some() && slot_of(it) == slot_of(instance);
+                let earlier = self.modules.keys().copied().find(|it| shares_slot(*it));
+                self.unload(earlier.unwrap_or(instance), out);
                 self.load(instance, heap_size, &program, from)?;
                 out.timer(timer(instance, WATCH), now + WATCH_EVERY);
                 return Ok(None);
@@ -87,6 +94,9 @@ impl Node {
                 let Some(module) = self.modules.get_mut(&instance) else {
                     return Ok(Some(Outcome::Gone));
                 };
+                if let Some(bridge) = &self.bridge {
+                    bridge.route(instance, connection, address.is_none().then_some(to));
+                }
                 module.routes.insert(connection, (to, address));
             }
             Order::Periodic { instance, calls } => {
@@ -119,13 +129,17 @@ impl Node {
             .map(|it| it.0.to_owned())
             .unwrap_or_default();
         let placement = Placement { node: self.own_address().to_string(), host, token: random() };
-        let process = Process::start(&self.settings.module_options, heap_size, &placement, program)
-            .map_err(|cause| format!("it cannot start a process ({cause})"))?;
         let (routes, periodic, token) = (Default::default(), Vec::new(), placement.token);
+        let running = match &self.bridge {
+            Some(bridge) => Running::OnBoard(bridge.load(instance, placement, program)?),
+            None => Process::start(&self.settings.module_options, heap_size, &placement, program)
+                .map(Running::Process)
+                .map_err(|cause| format!("it cannot start a process ({cause})"))?,
+        };
         self.modules.insert(
             instance,
             Module {
-                process,
+                running,
                 token,
                 connection: None,
                 queued: 0,

@@ -13,14 +13,9 @@ use samovar_service::{Event, Failure, Outbox, Runtime, Service};
 use crate::{Application, Module, Outputs};
 use shell::Shell;
 
-/// The deployer finds this in the program and fills it in, so it is part of the measurement.
-static STAMP: [u8; Stamp::BLANK.len()] = Stamp::BLANK;
-
 /// What the deployer wrote into this program.
 pub fn stamp() -> Result<Stamp<'static>, Failure> {
-    // The compiler must not take it to be blank.
-    let place = std::hint::black_box(&STAMP);
-    Ok(Stamp::read(place).ok_or("this is a module; start it with `samovar events deploy`")?)
+    Ok(crate::stamp::read().ok_or("this is a module; start it with `samovar events deploy`")?)
 }
 
 /// What the node says of where this program runs. Nothing vouches for it.
