@@ -17,7 +17,7 @@ fmt: ## Format the Rust code
 	cargo fmt --all
 
 lint: ## Run every linter
-	.ci/run lint lint_enclave_code
+	.ci/run lint check_dependencies lint_enclave_code set_up_and_lint_boards
 
 bench: ## Run the headline benchmarks
 	cargo run --release -- bench

@@ -237,6 +237,7 @@ fn the_benchmark_gives_each_tee_its_stages_and_says_where_the_times_are_from() {
     ] {
         assert!(ran.succeeded().contains(part), "no {part:?} in {}", ran.stdout);
     }
+    assert!(!ran.stdout.contains("was idle"));
     let csv = fs::read_to_string(out.path().join("events-tees.csv")).unwrap();
     let figure = |start: &str| -> f64 {
         csv.lines()

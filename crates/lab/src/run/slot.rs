@@ -48,7 +48,7 @@ impl Slot {
         let is_timed = |sample: &Sample| {
             let unit = &sample.observations[0].metric.unit;
             // A latency test idles by design.
-            sample.latencies.is_none() && (unit == "s" || unit.ends_with("/s"))
+            sample.latencies.is_none() && !sample.is_paced && (unit == "s" || unit.ends_with("/s"))
         };
         let judged =
             self.last_duration > Some(SHORTEST_JUDGED) && self.samples.iter().all(is_timed);

@@ -64,6 +64,7 @@ pub struct Sample {
     pub(crate) observations: Vec<Observation>,
     pub(crate) warnings: Vec<String>,
     pub(crate) latencies: Option<Latencies>,
+    pub(crate) is_paced: bool,
 }
 
 impl Sample {
@@ -101,6 +102,11 @@ impl Sample {
                 )
             },
         )
+    }
+
+    /// Says that the run idles by design, between the things that it times.
+    pub fn paced(self) -> Self {
+        Self { is_paced: true, ..self }
     }
 
     /// Adds a reason to doubt the figures, with its remedy. Equal warnings are shown once.

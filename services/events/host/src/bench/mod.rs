@@ -75,7 +75,9 @@ impl Suite for Events {
             let variant = |backend: String| {
                 let work = work();
                 Variant::from_fn(backend.clone(), move |runner| {
-                    work(runner, Home::start(runner, (&backend, nodes), context()?, modules)?)
+                    let home = Home::start(runner, (&backend, nodes), context()?, modules)?;
+                    // Sancus keeps to its own clock, and all else waits for it.
+                    work(runner, home).map(|sample| if is_mixed { sample.paced() } else { sample })
                 })
             };
             let case = if is_mixed { case.param("nodes", "mixed") } else { case };
