@@ -136,7 +136,7 @@ fn other_code_can_only_call_a_module() {
 }
 
 #[test]
-fn nothing_switches_an_led_that_has_no_driver_or_takes_it_from_one() {
+fn unprotected_code_cannot_switch_a_free_led_or_take_one_from_its_driver() {
     let mut machine = Machine::new(&[1; 16], || [0; 2]);
     assert_eq!(run(&mut machine, &store(1, LED)), Err(Fault::Write { pc: OUTSIDE, address: LED }));
     assert!(!machine.is_lit());

@@ -78,26 +78,28 @@ fn the_mixed_home_works_through_updates_and_its_sensor_moves_with_its_state() {
     ask("/enable-switch", Some("{\"enable\": true}"));
     shows("\"switch_on\":true");
     led("switch_led", "0100");
-    eventually("the room to cool", || (1.0..17.7).contains(&degrees()).then_some(()));
-    let before = degrees();
+    eventually("the room to cool", || (1.0..18.0).contains(&degrees()).then_some(()));
+    ask("/set-desired-temp", Some("{\"temp\": 30}"));
+    led("heating_led", "0100");
+    eventually("the room to warm", || (degrees() > 18.4).then_some(()));
     let descriptor = fs::read_to_string(app.path("home.yaml")).unwrap();
-    fs::write(
-        app.path("home.yaml"),
-        descriptor
-            .replace("sensor, type: sancus, node: cellar", "sensor, type: sancus, node: hall"),
-    )
-    .unwrap();
-    for module in ["sensor", "gateway", "light_switch"] {
+    for place in ["sim, node: server", "sancus, node: hall"] {
+        let moved = descriptor
+            .replace("sensor, type: sancus, node: cellar", &format!("sensor, type: {place}"));
+        fs::write(app.path("home.yaml"), moved).unwrap();
+        events("update --module sensor").succeeded();
+        // A sensor that had started afresh would be at 18 degrees, and cooling.
+        let before = degrees();
+        let next = eventually("a reading", || Some(degrees()).filter(|it| *it != before));
+        assert!(next > before && before > 18.4, "{before}, and then {next}");
+    }
+    for module in ["gateway", "light_switch"] {
         events(&format!("update --module {module}")).succeeded();
     }
     events("update --module switch_led").refused(&["the LED's slot", "nothing was changed"]);
-    // A sensor that had started afresh would be back at 18 degrees.
-    events("call --module sensor --entry read_from_sensor").succeeded();
-    assert!(degrees() <= before && shows("\"switch_on\":true").contains("\"heating_on\":false"));
-    ask("/set-desired-temp", Some("{\"temp\": 25}"));
-    led("heating_led", "0100");
-    let coldest = degrees();
-    eventually("the room to warm", || (degrees() > coldest).then_some(()));
+    assert!(shows("\"switch_on\":true").contains("\"heating_on\":true"));
+    ask("/set-desired-temp", Some("{\"temp\": 15}"));
+    led("heating_led", "0000");
     ask("/enable-switch", Some("{\"enable\": false}"));
     led("switch_led", "0000");
     let status = events("status").succeeded().split_whitespace().collect::<Vec<_>>().join(" ");

@@ -8,6 +8,7 @@ mod device;
 mod line;
 mod queue;
 pub mod sancus;
+mod sections;
 mod sources;
 pub mod trustzone;
 

@@ -8,7 +8,9 @@ use samovar_events_devices::sancus::{self, Source};
 use samovar_events_devices::{Board, Device, Message, Options, Program, trustzone};
 use samovar_events_protocol::device::{Kind, Proof, derive};
 use samovar_events_protocol::manage::{Channel, Command, Reply, Request};
-use samovar_events_protocol::{Cipher, Endpoint, Key, Point, Role, Side, Stamp, decode, encode};
+use samovar_events_protocol::{
+    Cipher, Endpoint, Header, Key, Point, Purpose, Role, Sealer, Side, Stamp, decode, encode,
+};
 use samovar_sancus::{HERTZ, LED, Machine};
 
 const VENDOR: u16 = 9;
@@ -165,17 +167,32 @@ fn an_altered_module_fails_attestation_on_sancus() {
 }
 
 #[test]
-fn unprotected_code_cannot_read_enter_unload_or_replace_the_real_led_driver() {
-    if !has(Board::Sancus) {
-        return;
+fn a_variable_outside_a_modules_data_is_refused() {
+    if has(Board::Sancus) {
+        let file = tempfile::NamedTempFile::with_suffix(".c").unwrap();
+        let sensor = include_str!("../firmware/sancus/modules/sensor.c")
+            .replace("#include \"flag.h\"", include_str!("../firmware/sancus/modules/flag.h"))
+            .replace("bool is_heated;", "bool is_heated __attribute__((section(\".noinit\")));");
+        std::fs::write(&file, sensor).unwrap();
+        let vendor = Board::Sancus.vendor(&Board::Sancus.test_key(), VENDOR);
+        let built = sancus::build(Source::Files(&[file.path().into()], &[]), &vendor, &[0]);
+        let why = built.err().unwrap().to_string();
+        assert!(why.contains("\".noinit\" would be neither measured nor protected"), "{why}");
     }
+}
+
+/// Each side's key on the connection to the LED.
+const LED_KEYS: [[u8; 16]; 2] = [[0xa7; 16], [0xb8; 16]];
+
+/// A board whose LED is lit, and its driver.
+fn with_led_driver() -> (Machine, Program) {
     let mut machine = Machine::new(&Board::Sancus.test_key()[..].try_into().unwrap(), || [5, 6]);
     machine.program(0, &sancus::firmware().unwrap());
     machine.start();
     let driver = in_c("led_driver");
     assert_eq!(machine.ask(Kind::Load, &driver.bytes), b"");
     let channel = machine.attest(&driver.key).unwrap();
-    let keys = [[0xa7; 16].into(), [0xb8; 16].into()];
+    let keys = LED_KEYS.map(Key::from);
     let endpoint = Endpoint { role: Role::Input, index: 2 };
     let connect = Command::Connect {
         connection: 1,
@@ -190,6 +207,58 @@ fn unprotected_code_cannot_read_enter_unload_or_replace_the_real_led_driver() {
     {
         assert!(machine.command(&channel, counter, command).unwrap().is_ok());
     }
+    (machine, driver)
+}
+
+#[test]
+fn only_the_next_event_from_the_other_end_switches_the_led() {
+    if !has(Board::Sancus) {
+        return;
+    }
+    let (mut machine, driver) = with_led_driver();
+    let event = |from, key: [u8; 16], counter, flag| {
+        let header = Header { purpose: Purpose::Event, from, connection: 1, counter };
+        header.seal(&Sealer::new(Cipher::Spongent, &key.into()), &[flag, 0])
+    };
+    let off = event(Side::From, LED_KEYS[0], 0, 0);
+    let mut forged = vec![
+        event(Side::From, LED_KEYS[1], 0, 0),
+        event(Side::To, LED_KEYS[1], 0, 0),
+        event(Side::From, LED_KEYS[0], 1, 0),
+    ];
+    for at in [Header::LEN + 1, Header::LEN + 2, off.len() - 1] {
+        forged.push(off.clone());
+        forged.last_mut().unwrap()[at] ^= 1;
+    }
+    let mut is_lit_after = |frame: &[u8]| {
+        machine.ask(Kind::Frame, frame);
+        machine.is_lit()
+    };
+    assert!(forged.iter().all(|frame| is_lit_after(frame)));
+    assert!(!is_lit_after(&off));
+    assert!(is_lit_after(&event(Side::From, LED_KEYS[0], 1, 1)));
+    assert!(is_lit_after(&off), "a replay is obeyed");
+
+    // The registers that its code was free to use say nothing when it returns.
+    let word = |at: usize| u16::from_le_bytes([driver.bytes[at], driver.bytes[at + 1]]);
+    let now = machine.cycles();
+    machine.serial().send(now, &Kind::Frame.message(0, &event(Side::From, LED_KEYS[0], 2, 0)));
+    for is_inside in [true, false] {
+        let arrives = (0..1_000_000).any(|_| {
+            machine.step().unwrap();
+            (word(2)..word(4)).contains(&machine.registers[0]) == is_inside
+        });
+        assert!(arrives);
+    }
+    assert_eq!([2, 11, 13, 14].map(|it| machine.registers[it]), [0; 4]);
+}
+
+#[test]
+fn unprotected_code_cannot_read_enter_unload_or_replace_the_real_led_driver() {
+    if !has(Board::Sancus) {
+        return;
+    }
+    let (mut machine, driver) = with_led_driver();
     machine.ask(Kind::End, &[]);
     assert!(
         String::from_utf8(machine.ask(Kind::Load, &in_c("sensor").bytes))
@@ -230,6 +299,9 @@ fn an_altered_module_fails_attestation_on_trustzone_and_no_secret_is_in_the_norm
     assert!(why.contains("check its signature"), "{why}");
     let altered = in_rust("counter", |elf| elf[position(elf, b"get_requests").unwrap()] ^= 1);
     only_the_program_itself_is_attested(&mut board, &program, &altered.bytes);
+    // The ELF's headers count too, down to their padding.
+    assert_eq!(board.load(&in_rust("counter", |elf| elf[12] ^= 1).bytes), "");
+    assert!(board.attest(&program.key).is_none());
 
     assert_eq!(board.load(&program.bytes), "");
     let channel = board.attest(&program.key).unwrap();

@@ -19,8 +19,10 @@ pub const LONGEST_SEALED: usize = Header::LEN + LONGEST_EVENT + crate::TAG;
 /// Events and bytes that may be under way.
 const WINDOW: [usize; 2] = [256, 256 << 10];
 
-/// Events and bytes that may wait for their acknowledgement before the end is full.
-const BACKLOG: [usize; 2] = [8192, 1 << 20];
+/// Events and bytes that may wait for their acknowledgement before the end is full. A board has a
+/// small heap, and must be able to hand them over in an update.
+const BACKLOG: [usize; 2] =
+    if cfg!(target_os = "none") { [512, 32 << 10] } else { [8192, 1 << 20] };
 
 /// An acknowledgement waits this long, or for this many events, to keep out of their way.
 const ACK_DELAY: u64 = 5_000_000;

@@ -14,6 +14,8 @@
 
 #define DIGEST 32
 #define NODE_KEY 32
+#define SALT 16
+#define WRAPPED_KEY (SALT + NODE_KEY)
 #define MODULE_KEY 16
 
 // A session with the keeper is one instance of a module. It is opened with the wrapped node key,

@@ -9,7 +9,7 @@ use object::{LittleEndian, Object, ObjectSymbol};
 use samovar_sancus::{Layout, keys};
 use samovar_toolchain::{Cache, Error as ToolError, run};
 
-use crate::{Board, Error, Program, Vendor, sha256, sources};
+use crate::{Board, Error, Program, Vendor, sections, sha256, sources};
 
 const REMEDY: &str = "run `apt install clang lld`";
 
@@ -62,6 +62,9 @@ pub fn build(source: Source, vendor: &Vendor, free: &[u8]) -> Result<(Program, u
         text: at("sm_text_start")?..at("sm_text_end")?,
         data: at("sm_data_start")?..at("sm_stack_top")?,
     };
+    sections::check(&linked, |at| {
+        u16::try_from(at).is_ok_and(|at| layout.text.contains(&at) || layout.data.contains(&at))
+    })?;
     let text = &memory(&file)[layout.text.start.into()..layout.text.end.into()];
     let identity = layout.identity(text);
     let program = Program {

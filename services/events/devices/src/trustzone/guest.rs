@@ -118,7 +118,9 @@ impl Drop for Guest {
 fn qemu(options: &Options, log: &Path) -> Result<Command, Error> {
     let in_option = |path: &Path| path.to_string_lossy().replace(',', ",,");
     let (initrd, mut qemu) = (firmware::initrd()?, Command::new(QEMU));
-    let (len, key) = (fs::metadata(&initrd)?.len(), hex::encode(wrap(&options.node_key)));
+    let mut salt = [0; 16];
+    graviola::random::fill(&mut salt).map_err(|cause| Error::Failed(cause.to_string()))?;
+    let (len, key) = (fs::metadata(&initrd)?.len(), hex::encode(wrap(&options.node_key, salt)));
     qemu.args(MACHINE.split_whitespace()).args(["-m", MEMORY, "-chardev"]);
     qemu.arg(format!("file,id=console,mux=on,append=on,path={}", in_option(log)));
     qemu.arg("-bios").arg(parts::find()?.join("flash.bin"));
@@ -138,7 +140,7 @@ fn qemu(options: &Options, log: &Path) -> Result<Command, Error> {
 }
 
 /// What a factory would do with the board's unique key, which on QEMU is zeros; see `keeper.c`.
-fn wrap(node_key: &[u8]) -> Vec<u8> {
+fn wrap(node_key: &[u8], salt: [u8; 16]) -> Vec<u8> {
     const UNIQUE_TO_AN_APPLICATION: u32 = 3;
     // OP-TEE has the first three fields of a UUID in its own byte order.
     let mut uuid = Part::Keeper.uuid().to_be_bytes();
@@ -146,5 +148,7 @@ fn wrap(node_key: &[u8]) -> Vec<u8> {
     let mut pad = Hmac::<Sha256>::new([0; 16]);
     pad.update(UNIQUE_TO_AN_APPLICATION.to_le_bytes());
     pad.update(uuid);
-    pad.finish().as_ref().iter().zip(node_key).map(|(pad, key)| pad ^ key).collect()
+    pad.update(salt);
+    let pad = pad.finish();
+    salt.into_iter().chain(pad.as_ref().iter().zip(node_key).map(|(pad, key)| pad ^ key)).collect()
 }

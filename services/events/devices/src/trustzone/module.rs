@@ -11,7 +11,7 @@ use samovar_toolchain::{
 
 use super::sign::sign;
 use super::{Part, workspace};
-use crate::{Board, Error, Program, Vendor, sha256, sources};
+use crate::{Board, Error, Program, Vendor, sections, sha256, sources};
 
 /// What modules are compiled for.
 const TARGET: &str = "aarch64-unknown-none";
@@ -21,7 +21,7 @@ const CODEGEN: [&str; 2] = ["-Crelocation-model=pic", "-Cpanic=abort"];
 const LINK: &str = "-shared -Bsymbolic --no-undefined --hash-style=sysv -zrodynamic -znorelro \
     -zmax-page-size=4096 --undefined=samovar_call";
 
-/// What is measured starts after the page of the ELF's headers.
+/// The ELF's headers take this much, and then comes the length of what is measured.
 const PAGE: usize = 0x1000;
 
 /// The compiler's flags for a module. The first use builds `core`, in about half a minute.
@@ -66,14 +66,13 @@ pub fn built_in() -> Result<Vec<u8>, Error> {
 /// Measures a stamped ELF as the loader will, and signs it.
 pub fn program(elf: &[u8], vendor: &Vendor) -> Result<Program, Error> {
     let end = elf.get(PAGE..).and_then(<[u8]>::first_chunk).map(|it| usize::from_le_bytes(*it));
-    let (measured, elf) = end
-        .and_then(|end| elf.get(PAGE..end))
-        .zip(with_relocations_hidden(elf))
-        .ok_or_else(|| {
+    let (measured, elf) =
+        end.and_then(|end| elf.get(..end)).zip(with_relocations_hidden(elf)).ok_or_else(|| {
             Error::Usage(
                 "it was not built for TrustZone; give its crate's `folder`, and no `binary`".into(),
             )
         })?;
+    sections::check(&elf, |at| at < measured.len() as u64)?;
     let measurement = sha256(&[measured]);
     let bytes = [&vendor.id.to_le_bytes()[..], &sign(Part::Module, &elf)?].concat();
     if bytes.len() > Board::TrustZone.longest_program() {

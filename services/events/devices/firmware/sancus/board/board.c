@@ -69,7 +69,7 @@ const char *board_load(uint8_t slot, size_t length) {
                       length == (size_t)(layout.text_end - layout.text_start);
     if (!fits || entries[slot] != 0) {
         line_skip(length);
-        return fits ? "the LED's driver is in its place; `disable` that, or start the node again"
+        return fits ? "the LED's driver is in its place; start the node again"
                     : "it is no program for Sancus";
     }
     board_read((uint8_t *)layout.text_start, length);

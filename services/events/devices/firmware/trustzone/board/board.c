@@ -16,7 +16,7 @@ uint8_t *board_request;
 const uint8_t *board_reply;
 
 static int line;
-static uint8_t wrapped_key[NODE_KEY];
+static uint8_t wrapped_key[WRAPPED_KEY];
 
 static TEEC_Context context;
 static TEEC_SharedMemory request = {.size = REQUEST_SIZE, .flags = TEEC_MEM_INPUT};
@@ -31,8 +31,8 @@ static size_t input_start, input_end, output_end;
 void board_start(void) {
     line = init_system();
     const char *digits = getenv("wrapped_key");
-    require(digits && strlen(digits) == 2UL * NODE_KEY, "wrapped_key");
-    for (size_t at = 0; at < NODE_KEY; at++) {
+    require(digits && strlen(digits) == 2UL * WRAPPED_KEY, "wrapped_key");
+    for (size_t at = 0; at < WRAPPED_KEY; at++) {
         const char pair[] = {digits[2 * at], digits[2 * at + 1], 0};
         wrapped_key[at] = (uint8_t)strtoul(pair, NULL, 16);
     }

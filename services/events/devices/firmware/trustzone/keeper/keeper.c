@@ -3,6 +3,7 @@
 // none can ask OP-TEE for this application's secret.
 
 #include <pta_system.h>
+#include <string.h>
 #include <string_ext.h>
 #include <tee_internal_api.h>
 
@@ -12,8 +13,8 @@ static TEE_TASessionHandle loader = TEE_HANDLE_NULL;
 
 static struct { uint8_t node[NODE_KEY], vendor[DIGEST], module[DIGEST]; } keys;
 
-// The node's key is kept outside, under a pad that OP-TEE derives from the hardware's unique key
-// and this application's UUID. One that was changed there gives keys that no deployer has.
+// The node's key is kept outside, under a pad that OP-TEE derives from the hardware's unique key,
+// this application's UUID and a salt. One that was changed there gives keys that no deployer has.
 static TEE_Result unwrap(const uint8_t *wrapped) {
     TEE_TASessionHandle system = TEE_HANDLE_NULL;
     TEE_Result result =
@@ -21,14 +22,17 @@ static TEE_Result unwrap(const uint8_t *wrapped) {
     if (result != TEE_SUCCESS) {
         return result;
     }
-    TEE_Param params[TEE_NUM_PARAMS] = {{.memref = {NULL, 0}}, {.memref = {keys.node, NODE_KEY}}};
+    uint8_t salt[SALT];
+    memcpy(salt, wrapped, SALT);
+    TEE_Param params[TEE_NUM_PARAMS] = {{.memref = {salt, SALT}},
+                                        {.memref = {keys.node, NODE_KEY}}};
     const uint32_t types =
         TEE_PARAM_TYPES(TEE_PARAM_TYPE_MEMREF_INPUT, TEE_PARAM_TYPE_MEMREF_OUTPUT, 0, 0);
     result = TEE_InvokeTACommand(system, TEE_TIMEOUT_INFINITE, PTA_SYSTEM_DERIVE_TA_UNIQUE_KEY,
                                  types, params, NULL);
     TEE_CloseTASession(system);
     for (size_t at = 0; at < NODE_KEY; at++) {
-        keys.node[at] ^= wrapped[at];
+        keys.node[at] ^= wrapped[SALT + at];
     }
     return result;
 }
@@ -59,7 +63,7 @@ void TA_DestroyEntryPoint(void) {}
 TEE_Result TA_OpenSessionEntryPoint(uint32_t types, TEE_Param params[TEE_NUM_PARAMS],
                                     void **session __unused) {
     if (types != TEE_PARAM_TYPES(TEE_PARAM_TYPE_MEMREF_INPUT, TEE_PARAM_TYPE_VALUE_INPUT, 0, 0) ||
-        params[0].memref.size != NODE_KEY || !params[0].memref.buffer) {
+        params[0].memref.size != WRAPPED_KEY || !params[0].memref.buffer) {
         return TEE_ERROR_BAD_PARAMETERS;
     }
     const TEE_Result result = start(params[0].memref.buffer, (uint16_t)params[1].value.a);

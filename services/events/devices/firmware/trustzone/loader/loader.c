@@ -16,8 +16,7 @@
 #define PAGE 0x1000
 #define LARGEST_MODULE 0x200000
 
-// What a module's measured pages start with; see `module.ld`. They follow one page of ELF headers,
-// from whose start these count.
+// What follows a module's one page of ELF headers; see `module.ld`. These count from its start.
 struct head {
     uint64_t end, relocations, relocations_end, entry;
 };
@@ -40,6 +39,11 @@ static struct call {
     size_t request_length, reply_length;
     uint8_t request[REQUEST_SIZE], reply[REPLY_SIZE];
 } call;
+
+// Whenever OP-TEE maps a library, it follows a pointer in the first symbol of this name that it
+// finds. With this one here, that is never a module's.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+uint64_t __init_fini_info[2];
 
 static uint8_t *base;
 static struct head head;
@@ -82,12 +86,12 @@ static TEE_Result measure(void) {
         return mapped ?: TEE_ERROR_BAD_FORMAT;
     }
     memcpy(&head, start, sizeof head);
+    base = start - PAGE;
     if (head.end <= PAGE + sizeof head || head.end > LARGEST_MODULE ||
-        TEE_CheckMemoryAccessRights(secure, start, head.end - PAGE) != TEE_SUCCESS) {
+        TEE_CheckMemoryAccessRights(secure, base, head.end) != TEE_SUCCESS) {
         return TEE_ERROR_BAD_FORMAT;
     }
-    base = start - PAGE;
-    return digest_of(start, head.end - PAGE, NULL, 0, measurement);
+    return digest_of(base, head.end, NULL, 0, measurement);
 }
 
 // By a table that was measured. A false one harms only a module that has its own key.

@@ -1,4 +1,4 @@
-/* A module. All from its second page on is measured, and is in the file as it is in memory. */
+/* A module. All that is mapped is measured, and is in the file as it is in memory. */
 PHDRS {
     text PT_LOAD FILEHDR PHDRS FLAGS(5);
     data PT_LOAD FLAGS(6);
