@@ -61,9 +61,11 @@ pub fn create(path: &Path, content: &[u8], readers: Readers) -> io::Result<()> {
 /// As [`replace`], for a caller whose lock keeps other writers out. It stages at `PATH.partial`,
 /// so that the next write clears away what a crash has left.
 pub fn replace_locked(path: &Path, content: &[u8], readers: Readers) -> io::Result<()> {
-    let (partial, mut options) = (path.with_added_extension("partial"), OpenOptions::new());
+    let partial = path.with_added_extension("partial");
+    // What is there may be a link, or be open to other readers.
+    let _ = fs::remove_file(&partial);
     let mut file =
-        options.create(true).write(true).truncate(true).mode(readers as u32).open(&partial)?;
+        OpenOptions::new().create_new(true).write(true).mode(readers as u32).open(&partial)?;
     file.write_all(content)?;
     file.sync_all()?;
     rename(&partial, path)
@@ -103,7 +105,7 @@ mod tests {
         holds("first");
         replace(&path, b"third", Readers::Owner).unwrap();
         holds("third");
-        create(&folder.path().join("key.partial"), b"left by a crash", Readers::Owner).unwrap();
+        create(&folder.path().join("key.partial"), b"left by a crash", Readers::Any).unwrap();
         replace_locked(&path, b"last", Readers::Owner).unwrap();
         holds("last");
     }

@@ -27,7 +27,7 @@ pub use deployment::{Deployment, KeptRelease};
 pub use enclave::{Enclave, HostFactory, Outcome};
 pub use error::Error;
 pub use os::{available_memory, check_memory, program_from_bytes, with_store_bypass_mitigation};
-pub use platform::{Backend, Fault, FaultKind, Gate, PanicSink, Place, Platform, Registers};
+pub use platform::{Backend, Fault, FaultKind, Gate, PanicSink, Platform, Position, Registers};
 pub use sgx::{SGX_DEVICE, kernel_can_enter_enclaves};
 
 /// Tells the user something on standard error. Unlike `eprintln!`, it survives a closed pipe.

@@ -106,7 +106,7 @@ pub trait PanicSink {
 
     /// The enclave is about to write there, and its stack has not yet unwound. Only the simulator
     /// can tell.
-    fn about_to_write(&mut self, _place: Place) {}
+    fn about_to_write(&mut self, _place: Position) {}
 }
 
 /// A bare address.
@@ -125,7 +125,7 @@ pub struct Fault {
     /// What happened.
     pub kind: FaultKind,
     /// Where. Hardware hides this.
-    pub place: Option<Place>,
+    pub place: Option<Position>,
 }
 
 /// The kinds of exception.
@@ -149,7 +149,7 @@ pub enum FaultKind {
 /// The registers that say where a thread is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs, reason = "the manual's names")]
-pub struct Place {
+pub struct Position {
     pub rip: u64,
     pub rsp: u64,
     pub rbp: u64,

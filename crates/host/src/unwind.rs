@@ -5,7 +5,7 @@ use framehop::x86_64::{CacheX86_64, UnwindRegsX86_64, UnwinderX86_64};
 use framehop::{ExplicitModuleSectionInfo, Module, Unwinder as _};
 use samovar_image::{Image, Thread};
 
-use crate::{Place, Platform};
+use crate::{Platform, Position};
 
 const DEEPEST: usize = 256;
 
@@ -46,16 +46,16 @@ impl<'a> Unwinder<'a> {
 
     /// Where the thread made the usercall that it is in, from what `std`'s entry code saved: the
     /// control words, rbx, rbp, r12 to r15, and above them the return address.
-    pub fn usercall_place(&self) -> Option<Place> {
+    pub fn usercall_place(&self) -> Option<Position> {
         const LAST_RSP: u64 = 0x10;
         let saved = self.platform.peek(self.thread.locals + LAST_RSP)?;
         let word = |index: u64| self.stack_word(saved.checked_add(8 * index)?);
-        Some(Place { rbp: word(2)?, rip: word(7)?.checked_sub(1)?, rsp: saved + 8 * 8 })
+        Some(Position { rbp: word(2)?, rip: word(7)?.checked_sub(1)?, rsp: saved + 8 * 8 })
     }
 
     /// Where a function was called, given its first instruction, with the return address on top.
-    pub fn caller_of_new_call(&self, place: Place) -> Option<Place> {
-        Some(Place {
+    pub fn caller_of_new_call(&self, place: Position) -> Option<Position> {
+        Some(Position {
             rip: self.stack_word(place.rsp)?.checked_sub(1)?,
             rsp: place.rsp + 8,
             ..place
@@ -63,7 +63,7 @@ impl<'a> Unwinder<'a> {
     }
 
     /// Replaces `offsets` by one offset within each active call, innermost first.
-    pub fn walk(&mut self, mut place: Place, offsets: &mut Vec<u64>) {
+    pub fn walk(&mut self, mut place: Position, offsets: &mut Vec<u64>) {
         let (image, base) = (self.image, self.platform.base());
         let code =
             |address: u64| address.checked_sub(base).filter(|it| image.runtime().text.contains(it));

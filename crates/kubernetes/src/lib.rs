@@ -77,10 +77,7 @@ impl KubernetesOptions {
         if self.is_on_sgx() && self.pccs.is_none() {
             return Err(Error::usage("on sgx, servers need collateral; give --pccs URL"));
         }
-        if !self.is_on_sgx() {
-            let on = self.on;
-            samovar_host::warn(format_args!("`{on}` protects nothing; deploy with --on sgx"));
-        }
+        self.on.warn_if_unprotected();
         let files = self.files(fleet)?;
         // Applying the objects is what orders the volumes, and they can be terabytes.
         if let Some(size) = self.volume_size(fleet).filter(|_| self.storage.is_none()) {

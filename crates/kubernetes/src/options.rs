@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use samovar_attest::{decode_pem, encode_pem};
 use samovar_image::Size;
 use samovar_lab::Result;
 use samovar_lab::input::{in_file, read_text};
@@ -27,6 +28,9 @@ pub struct KubernetesOptions {
     #[arg(long, value_name = "TYPE", default_value = "ClusterIP")]
     #[arg(value_parser = ["ClusterIP", "NodePort", "LoadBalancer"])]
     pub(crate) service_type: String,
+    /// Have each server turn away connections beyond these [default: 16384]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    pub(crate) max_connections: Option<u32>,
     /// The size of each volume, if the service has any [default: the most that it can fill]
     #[arg(long, value_name = "SIZE", value_parser = size)]
     pub(crate) storage: Option<u64>,
@@ -34,7 +38,7 @@ pub struct KubernetesOptions {
     #[arg(long, value_name = "NAME", value_parser = class)]
     pub(crate) storage_class: Option<String>,
     /// For sgx: the PCCS that servers get collateral from
-    #[arg(long, value_name = "URL", value_parser = word)]
+    #[arg(long, value_name = "URL", value_parser = address)]
     pub(crate) pccs: Option<String>,
     /// The certificate of that PCCS, or of its authority
     #[arg(long, value_name = "PEM", requires = "pccs")]
@@ -49,18 +53,26 @@ impl KubernetesOptions {
         let Some(path) = &self.pccs_ca else { return Ok(None) };
         let text = read_text(path)?;
         // Anyone who can read the namespace can read a ConfigMap.
-        if !text.contains("-----BEGIN CERTIFICATE-----") || text.contains("PRIVATE KEY") {
+        let certificates = decode_pem("CERTIFICATE", text.as_bytes());
+        if certificates.is_empty() || text.contains("PRIVATE KEY") {
             return Err(in_file(path)(
                 "it must hold certificates in PEM, and no key; give another file",
             ));
         }
-        Ok(Some(text))
+        Ok(Some(certificates.iter().map(|it| encode_pem("CERTIFICATE", it)).collect()))
     }
 }
 
 fn word(text: &str) -> Result<String, &'static str> {
     let is_word = !text.is_empty() && text.bytes().all(|it| it.is_ascii_graphic());
     is_word.then(|| text.into()).ok_or("give it in ASCII, with no spaces")
+}
+
+fn address(text: &str) -> Result<String, &'static str> {
+    if text.contains('@') {
+        return Err("anyone who can list pods would see its password; give it with no user");
+    }
+    word(text)
 }
 
 fn size(text: &str) -> Result<u64, String> {

@@ -1,11 +1,12 @@
 //! What makes one simulated machine differ from another, and the file in which that lasts.
 
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::{env, fmt};
 
+use samovar_durable::Readers;
 use serde::{Deserialize, Serialize};
 use zeroize::{Zeroize, Zeroizing};
 
@@ -42,8 +43,9 @@ impl Machine {
             return Ok(machine);
         }
         let variable = |name| env::var_os(name).filter(|it| !it.is_empty()).map(PathBuf::from);
-        let data =
-            variable("XDG_DATA_HOME").or_else(|| Some(env::home_dir()?.join(".local/share")));
+        let data = variable("XDG_DATA_HOME")
+            .filter(|it| it.is_absolute())
+            .or_else(|| Some(env::home_dir()?.join(".local/share")));
         let path = variable("SAMOVAR_MACHINE").or_else(|| Some(data?.join("samovar/machine.json")));
         let machine = Self::open(&path.ok_or(Error::NoHome)?)?;
         Ok(MACHINE.get_or_init(|| machine))
@@ -81,15 +83,13 @@ fn create(path: &Path) -> io::Result<()> {
     let mut machine = Machine::new([0; 16], Machine::UP_TO_DATE);
     getrandom::fill(&mut machine.secret).map_err(|cause| io::Error::other(cause.to_string()))?;
     let path = std::path::absolute(path)?;
-    let folder = path.parent().unwrap_or(&path);
-    fs::create_dir_all(folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    serde_json::to_writer_pretty(&mut file, &machine)?;
-    writeln!(file)?;
-    file.as_file().sync_all()?;
-    match file.persist_noclobber(&path) {
-        Err(failure) if failure.error.kind() != ErrorKind::AlreadyExists => Err(failure.error),
-        _ => File::open(folder)?.sync_all(),
+    fs::create_dir_all(path.parent().unwrap_or(&path))?;
+    let mut text = Zeroizing::new(Vec::with_capacity(LARGEST_FILE));
+    serde_json::to_writer_pretty(&mut *text, &machine)?;
+    text.push(b'\n');
+    match samovar_durable::create(&path, &text, Readers::Owner) {
+        Err(cause) if cause.kind() == ErrorKind::AlreadyExists => Ok(()),
+        created => created,
     }
 }
 

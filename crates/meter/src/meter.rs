@@ -1,7 +1,7 @@
 //! Serves BEGIN and END.
 
 use std::io::Write;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use samovar_abi::timing::{BEGIN, END};
 use samovar_abi::{Function, Host, HostError, Shared};
@@ -24,7 +24,7 @@ pub struct Meter<H> {
     injected: fn() -> Duration,
     schedule: Schedule,
     /// When the first batch was asked for.
-    ready: Option<(Instant, SystemTime)>,
+    ready: Option<Instant>,
     /// The clocks and the injected time at the start of the batch in progress.
     started: Option<(Stamp, Duration)>,
     reading: Option<Reading>,
@@ -59,13 +59,13 @@ impl<H: Host> Meter<H> {
         if self.started.is_some() {
             return Err(HostError::Failed);
         }
-        let (_, ready_at) = *self.ready.get_or_insert_with(|| (Instant::now(), SystemTime::now()));
+        self.ready.get_or_insert_with(Instant::now);
         let iterations = self.schedule.iterations();
         if iterations > 0 {
             let injected = (self.injected)();
             self.started = Some((Stamp::now(), injected));
         } else if self.reading.is_none() {
-            self.publish(ready_at).map_err(|_| HostError::Failed)?;
+            self.publish().map_err(|_| HostError::Failed)?;
         }
         Ok(iterations)
     }
@@ -73,7 +73,7 @@ impl<H: Host> Meter<H> {
     #[cold]
     fn end(&mut self) -> Result<u64, HostError> {
         let stop = Stamp::now();
-        let ((start, injected), (ready, _)) =
+        let ((start, injected), ready) =
             self.started.take().zip(self.ready).ok_or(HostError::Failed)?;
         let batch = Batch {
             elapsed: stop.time - start.time,
@@ -84,12 +84,8 @@ impl<H: Host> Meter<H> {
         Ok(0)
     }
 
-    fn publish(&mut self, ready_at: SystemTime) -> std::io::Result<()> {
-        let ready_at = ready_at.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
-        let reading = self.reading.insert(Reading {
-            ready_at: ready_at.as_secs_f64(),
-            ..self.schedule.reading(Quality::measure())
-        });
+    fn publish(&mut self) -> std::io::Result<()> {
+        let reading = self.reading.insert(self.schedule.reading(Quality::measure()));
         let mut output = std::io::stdout().lock();
         writeln!(output, "{reading}")?;
         output.flush()

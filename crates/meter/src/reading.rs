@@ -19,8 +19,6 @@ pub struct Reading {
     pub timed_seconds: f64,
     /// The clock's own cost, which was taken off each batch.
     pub clock_seconds: f64,
-    /// When the work was first ready to start, in seconds since 1970.
-    pub ready_at: f64,
     /// Reasons to doubt the figure, each with its remedy.
     pub warnings: Vec<String>,
 }

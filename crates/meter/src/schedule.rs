@@ -165,7 +165,6 @@ impl Schedule {
             iterations: self.iterations * self.timed.len() as u64,
             timed_seconds: self.timed.iter().map(|batch| batch.elapsed.as_secs_f64()).sum(),
             clock_seconds: clock.cost.as_secs_f64(),
-            ready_at: 0.0,
             warnings: std::mem::take(&mut self.warnings),
         }
     }

@@ -105,11 +105,8 @@ impl Launch {
             queue_limit: self.queue_limit,
             ..options.settings()
         };
-        if options.on != Place::Enclave(Backend::Sgx) && settings.log_level < 3 {
-            samovar_host::warn(format_args!(
-                "`{}` protects nothing; deploy with --on sgx",
-                options.on
-            ));
+        if settings.log_level < 3 {
+            options.on.warn_if_unprotected();
         }
         let Place::Enclave(backend) = options.on else { return Err(self.become_native(&settings)) };
         let Deployed { image, sealed_key, keeper } = Deployed::open(self)?;

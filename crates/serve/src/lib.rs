@@ -8,9 +8,11 @@ mod deployed;
 mod here;
 mod launch;
 mod options;
+mod supervised;
 mod upgrade;
 
 pub use admin::{Admin, Metrics};
 pub use launch::{Launch, Program};
 pub use options::{CostOption, ListenOptions, Place, ServeOptions};
+pub use supervised::{Supervised, SupervisedOption};
 pub use upgrade::{HandOverArgs, UpgradeOptions};

@@ -43,6 +43,15 @@ pub enum Place {
     Enclave(Backend),
 }
 
+impl Place {
+    /// Warns, unless it is `sgx`.
+    pub fn warn_if_unprotected(self) {
+        if self != Self::Enclave(Backend::Sgx) {
+            samovar_host::warn(format_args!("`{self}` protects nothing; deploy with --on sgx"));
+        }
+    }
+}
+
 impl FromStr for Place {
     type Err = &'static str;
 

@@ -21,7 +21,7 @@ pub struct FetchArgs {
     /// A quote from the kind of platform in question: binary, hex or base64
     quote: PathBuf,
     /// Where to write the collateral [default: standard output]
-    #[arg(short, long, value_name = "FILE")]
+    #[arg(short, long, alias = "out", value_name = "FILE")]
     output: Option<PathBuf>,
     /// The PCCS [default: $SAMOVAR_PCCS, else https://localhost:8081]
     #[arg(long, value_name = "URL")]

@@ -16,7 +16,7 @@ pub enum KeyCommand {
         /// What it is for
         kind: Kind,
         /// The PEM file to write, which must not exist
-        #[arg(short, long, value_name = "PEM")]
+        #[arg(short, long, alias = "out", value_name = "PEM")]
         output: PathBuf,
     },
     /// Print a key's line for a policy

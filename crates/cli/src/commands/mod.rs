@@ -5,7 +5,6 @@ mod calibrate;
 pub mod cargo;
 mod collateral;
 mod doctor;
-mod events;
 mod inspect;
 mod key;
 mod policy;
@@ -77,7 +76,7 @@ pub enum Command {
     #[command(subcommand)]
     Stream(stream::StreamCommand),
     /// Attested event-driven applications: their nodes, their deployer, and a smart home
-    Events(events::EventsCommand),
+    Events(Box<samovar_events_host::Command>),
     /// Print the completions for a shell
     Completions(reference::CompletionsArgs),
     /// Print the manual page, or write one for every command
@@ -112,7 +111,7 @@ impl Command {
             Self::Key(command) => command.run(),
             Self::Upgrade(command) => command.run(),
             Self::Messaging(command) => command.run(worker::program("messaging")?),
-            Self::Events(command) => return command.run(),
+            Self::Events(command) => return command.run(crate::registry::events()?),
             Self::HandOver(args) => args.run(),
             Self::Aggregate(command) => command.run(),
             Self::Stream(command) => command.run(),

@@ -17,7 +17,7 @@ pub struct SignArgs {
     /// An ELF from `samovar cargo build`
     elf: PathBuf,
     /// The image to write; its signature goes beside it as .sig [default: ELF.sgxs]
-    #[arg(short, long, value_name = "IMAGE.sgxs")]
+    #[arg(short, long, alias = "out", value_name = "IMAGE.sgxs")]
     output: Option<PathBuf>,
     #[command(flatten)]
     sizes: SizeOptions,

@@ -40,7 +40,7 @@ pub struct ApproveArgs {
     #[arg(long, value_name = "N", default_value_t = 0)]
     min_tcb_evaluation: u32,
     /// Where to write the approval, which is no secret [default: standard output]
-    #[arg(short, long, value_name = "FILE")]
+    #[arg(short, long, alias = "out", value_name = "FILE")]
     output: Option<PathBuf>,
 }
 

@@ -1,26 +1,21 @@
 //! What the tests of attestation and sealing share.
 #![allow(dead_code, reason = "each test file uses a part")]
 
-use std::io::{BufRead, BufReader, Lines, Write};
+use std::fs;
+use std::io::{BufRead, BufReader, Lines};
 use std::path::{Path, PathBuf};
 use std::process::{ChildStdout, Command, Stdio};
 use std::sync::OnceLock;
-use std::{env, fs};
 
 use samovar_toolchain::SGX_TARGET;
 use tempfile::TempDir;
 
-use crate::support::{Background, Ran, Run, cargo_in, in_repository, samovar, target_dir};
+use crate::support::{Background, Ran, Run, cargo_in, in_repository, needs, samovar, target_dir};
 
 /// The real quote's folder. Without it a test is skipped, which CI does not allow.
 pub fn real_quote_folder() -> Option<PathBuf> {
     let folder = in_repository("../shared/data/sgx-quote");
-    if !folder.is_dir() {
-        assert!(env::var_os("CI").is_none(), "CI needs {}", folder.display());
-        let _ = writeln!(std::io::stderr(), "skipped: a test needs ../shared/data/sgx-quote");
-        return None;
-    }
-    Some(folder)
+    needs("../shared/data/sgx-quote", folder.is_dir()).then_some(folder)
 }
 
 /// A folder to work in, which is a simulated machine of its own.

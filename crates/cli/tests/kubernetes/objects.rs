@@ -11,19 +11,20 @@ fn mebibytes(quantity: &Value) -> u64 {
 
 /// The options are texts that YAML or Kubernetes could take for something else.
 pub fn on_sgx(plane: &mut ControlPlane) {
-    let certificate = "-----BEGIN CERTIFICATE-----\r\n---\n  a: [\n-----END CERTIFICATE-----\n\n";
-    plane.write("pccs.pem", certificate);
+    let certificate = "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n";
+    plane.write("pccs.pem", &format!("password: tea\n{certificate}").replace('\n', "\r\n"));
     let made = plane.samovar("messaging init --on sgx --servers 2 -o sgx.toml");
     let heap: u64 = made.succeeded().rsplit(' ').nth(1).unwrap().parse().unwrap();
-    let line = "messaging kubernetes -m sgx.toml --on sgx --name no --image 1e3 --storage 3Gi \
+    let line = "messaging kubernetes -m sgx.toml --on sgx --name no --image 1e3 --storage 3Gi --max-connections 50000 \
         --storage-class 0123 --pccs {a:$(HOME)#' --pccs-ca pccs.pem --sgx-group 107 --service-type LoadBalancer";
     let pod = &plane.deploy("sgx", "privileged", line)[1];
     let container = &pod["spec"]["containers"][0];
     assert_eq!((&pod["metadata"]["name"], &container["image"]), (&json!("no-1"), &json!("1e3")));
     let pccs = json!({ "name": "SAMOVAR_PCCS", "value": "{a:$$(HOME)#'" });
     assert!(container["env"].as_array().unwrap().contains(&pccs));
-    assert_eq!(plane.get("sgx", "configmap/no")["data"]["pccs.pem"], certificate.replace('\r', ""));
+    assert_eq!(plane.get("sgx", "configmap/no")["data"]["pccs.pem"], certificate);
 
+    assert!(container["args"].as_array().unwrap().contains(&json!("--max-connections=50000")));
     let requests = &container["resources"]["requests"];
     assert_eq!(requests["sgx.intel.com/enclave"], "1");
     assert!((heap + 1..2 * heap + 64).contains(&mebibytes(&requests["sgx.intel.com/epc"])));
@@ -60,7 +61,8 @@ pub fn mistakes(plane: &mut ControlPlane) {
 #[test]
 fn bad_options_are_refused_with_a_remedy() {
     let key = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&key, "-----BEGIN CERTIFICATE-----\n-----BEGIN PRIVATE KEY-----\n").unwrap();
+    let block = |label| format!("-----BEGIN {label}-----\nAAAA\n-----END {label}-----\n");
+    std::fs::write(&key, block("CERTIFICATE") + &block("PRIVATE KEY")).unwrap();
     let (long, path) = ("a".repeat(53), key.path().to_str().unwrap());
     for (options, remedy) in [
         (&["--name", "Tea"][..], "small letters"),
@@ -69,6 +71,7 @@ fn bad_options_are_refused_with_a_remedy() {
         (&["--storage-class", "a b"], "storageclass"),
         (&["--heap-size", "0"], "heap-size"),
         (&["--on", "sgx"], "--pccs"),
+        (&["--pccs", "https://me:tea@pccs"], "with no user"),
         (&["--on", "sgx", "--pccs", "https://pccs", "--pccs-ca", path], "no key"),
     ] {
         let mut command = samovar(["events", "kubernetes", "--image", "samovar", "--deployer"]);

@@ -53,7 +53,7 @@ pub fn events(plane: &mut ControlPlane) {
     };
     describe(plane, "127.0.0.1:5000");
     let key = plane.samovar("events key app.yaml").succeeded().to_owned();
-    let line = format!("events kubernetes --image samovar --nodes 2 --deployer {key}");
+    let line = format!("events kubernetes --image samovar --replicas 2 --deployer {key}");
     let pods = plane.deploy("events", "restricted", &line);
     plane.run_as_processes(&pods);
 

@@ -14,7 +14,7 @@ pub(crate) use panics::PanicBuffer;
 use crate::enclave::Running;
 use crate::unwind::Unwinder;
 use crate::usercalls::Violation;
-use crate::{Fault, Place};
+use crate::{Fault, Position};
 
 /// Why an enclave ended in failure.
 #[derive(Debug)]
@@ -98,7 +98,7 @@ impl<'a> Autopsy<'a> {
     }
 
     /// From `place`, or else from the usercall that the thread is in.
-    fn backtrace(&self, place: Option<Place>) -> Backtrace {
+    fn backtrace(&self, place: Option<Position>) -> Backtrace {
         let Running { image, platform, .. } = self.enclave;
         let (mut unwinder, mut offsets) =
             (Unwinder::new(image, &**platform, self.thread), Vec::new());

@@ -9,7 +9,7 @@ use super::Backtrace;
 use crate::enclave::Running;
 use crate::unwind::Unwinder;
 use crate::usercalls::UserSlice;
-use crate::{PanicSink, Place};
+use crate::{PanicSink, Position};
 
 /// One thread's buffer.
 pub(crate) struct PanicBuffer<'a> {
@@ -66,7 +66,7 @@ impl PanicSink for PanicBuffer<'_> {
         self.buffer.address()
     }
 
-    fn about_to_write(&mut self, place: Place) {
+    fn about_to_write(&mut self, place: Position) {
         // `std` uses the buffer once for each entry, so only the first message is kept.
         if self.stack.is_empty() {
             let mut unwinder =

@@ -11,7 +11,7 @@ use super::enter::{VISIT, Visit};
 use super::patch::PANIC_TRAP;
 use super::{leaves, traps};
 use crate::os::{self, FAULT_SIGNALS, Mapping};
-use crate::{Fault, FaultKind, PanicSink, Place};
+use crate::{Fault, FaultKind, PanicSink, Position};
 
 const HANDLER_STACK: usize = 256 << 10;
 const ENCLU: [u8; 3] = [0x0f, 0x01, 0xd7];
@@ -91,8 +91,11 @@ fn handle(signal: c_int, info: &libc::siginfo_t, context: &mut Context, visit: &
     // SAFETY: both exceptions come from decoding or running an instruction, not from fetching it.
     let is_at = |opcode| in_enclave_code && decoded && unsafe { context.is_at(opcode) };
     let (at_enclu, at_panic_trap) = (is_at(&ENCLU), is_at(PANIC_TRAP));
-    let mut place =
-        Place { rip: context.get(REG_RIP), rsp: context.get(REG_RSP), rbp: context.get(REG_RBP) };
+    let mut place = Position {
+        rip: context.get(REG_RIP),
+        rsp: context.get(REG_RSP),
+        rbp: context.get(REG_RBP),
+    };
     if at_enclu && emulate_enclu(context, start) {
         return true;
     }

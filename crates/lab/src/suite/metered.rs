@@ -1,7 +1,7 @@
 //! The trial of a process that runs under the meter.
 
 use std::process::Command;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use samovar_meter::{BUDGET_VARIABLE, Reading};
 
@@ -17,7 +17,6 @@ pub struct Metered {
     command: Box<MakeCommand>,
     metrics: Box<dyn Fn(&Reading) -> Sample>,
     budget: Option<Duration>,
-    startup: bool,
 }
 
 impl Metered {
@@ -30,7 +29,7 @@ impl Metered {
     /// Runs any command that prints a reading.
     pub fn command(command: impl Fn(&Runner<'_>) -> Result<Command> + 'static) -> Self {
         let metrics = Box::new(Self::usual_metrics);
-        Self { command: Box::new(command), metrics, budget: None, startup: false }
+        Self { command: Box::new(command), metrics, budget: None }
     }
 
     /// Chooses the metrics.
@@ -41,11 +40,6 @@ impl Metered {
     /// Sets the meter's time budget for each process.
     pub fn budget(self, budget: Duration) -> Self {
         Self { budget: Some(budget), ..self }
-    }
-
-    /// Adds `startup_seconds`: from the start of the process until its first input is ready.
-    pub fn with_startup(self) -> Self {
-        Self { startup: true, ..self }
     }
 
     /// The metrics that it gives unless told otherwise.
@@ -70,13 +64,9 @@ impl Trial for Metered {
         if let Some(budget) = self.budget {
             command.env(BUDGET_VARIABLE, budget.as_secs_f64().to_string());
         }
-        let started = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64();
         let output = runner.run(command)?.stdout;
         let reading = Reading::parse(&String::from_utf8_lossy(&output)).map_err(Error::failed)?;
         let mut sample = (self.metrics)(&reading);
-        if self.startup {
-            sample = sample.with(Metric::startup(), reading.ready_at - started);
-        }
         sample.warnings.extend(reading.warnings);
         Ok(sample)
     }

@@ -7,7 +7,6 @@ mod deployer;
 mod descriptor;
 mod home;
 mod legacy;
-mod local;
 mod node;
 
 use samovar_serve::Program;

@@ -10,7 +10,6 @@ use std::io::{self, Read, Seek};
 use std::os::fd::AsFd;
 use std::path::Path;
 
-use samovar_lab::text::one_line;
 use samovar_lab::{Error, Result};
 
 use rows::Rows;
@@ -117,5 +116,5 @@ impl<F: FnMut()> Read for Announced<'_, F> {
 }
 
 fn in_file(name: &str, why: impl std::fmt::Display) -> Error {
-    Error::usage(one_line(&format!("{name}: {why}")))
+    samovar_lab::input::in_file(name.as_ref())(why)
 }

@@ -1,5 +1,8 @@
 //! What each verb of `samovar events` does.
 
+mod demo;
+mod kubernetes;
+mod up;
 mod verbs;
 
 use std::path::PathBuf;
@@ -13,7 +16,7 @@ use samovar_lab::{Error, Result, input, print};
 
 use crate::deployer::{BuildOptions, Deployer, Format, Target};
 use crate::descriptor::unknown;
-use crate::{Context, local, node};
+use crate::{Context, node};
 use verbs::{Exchange, Step, Verb};
 
 /// The subcommands.
@@ -80,9 +83,10 @@ impl Verb {
             Self::Node(args) => return args.run(),
             Self::Module(options) => node::become_module(&options),
             Self::Setup(args) => args.run(),
+            Self::Kubernetes(args) => args.run(),
             Self::Demo(args) => args.run(context, policy.clone()),
             Self::Up { step, build, cost } => {
-                local::up(open(&step.target, build, step.output)?, &cost, |_| Ok(String::new()))
+                up::up(open(&step.target, build, step.output)?, &cost, |_| Ok(String::new()))
             }
             Self::Check(target) => check(&target),
             Self::Graph(target) => target.read().map(|it| print(it.0.graph())),

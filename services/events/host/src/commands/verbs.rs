@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use samovar_serve::{CostOption, ServeOptions};
 
+use super::{demo, kubernetes};
 use crate::deployer::{BuildOptions, Format, Target};
-use crate::{boards, local, node};
+use crate::{boards, node};
 
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]
@@ -33,7 +34,7 @@ pub struct Exchange {
 #[derive(clap::Subcommand)]
 pub enum Verb {
     /// Bring the smart home up on this machine, and print its address and token
-    Demo(local::DemoArgs),
+    Demo(demo::DemoArgs),
     /// Start the nodes that are on this machine, and do every step
     Up {
         #[command(flatten)]
@@ -47,6 +48,8 @@ pub enum Verb {
     Setup(boards::SetupArgs),
     /// Run an event manager
     Node(node::NodeArgs),
+    /// Print the Kubernetes objects that run nodes
+    Kubernetes(Box<kubernetes::KubernetesArgs>),
     /// Check a descriptor, with no network and no sources
     Check(Target),
     /// Print a descriptor for Graphviz

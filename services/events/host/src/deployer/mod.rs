@@ -4,6 +4,7 @@ mod boards;
 mod build;
 mod calls;
 mod load;
+mod local;
 mod node;
 mod state;
 mod status;

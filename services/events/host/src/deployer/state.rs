@@ -142,7 +142,7 @@ impl Store {
                 Format::Json => serde_json::to_string(state)? + "\n",
                 Format::Yaml => serde_saphyr::to_string(state).map_err(io::Error::other)?,
             });
-            samovar_durable::replace(&self.path, text.as_bytes(), Readers::Owner)
+            samovar_durable::replace_locked(&self.path, text.as_bytes(), Readers::Owner)
         };
         write().map_err(|cause| {
             Error::failed(format!(

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use samovar_lab::text::one_line;
-use samovar_lab::{Error, Result, input};
+use samovar_lab::Result;
+use samovar_lab::input::{in_file, read_text};
 
 use super::state::MARK;
 use crate::boards::Nodes;
@@ -32,23 +32,18 @@ pub struct Target {
 impl Target {
     /// The descriptor, its path, and that of the state.
     pub fn read(&self) -> Result<(Descriptor, PathBuf, PathBuf)> {
-        let read =
-            |path: &Path| parse(&input::read_text(path)?).map_err(|cause| in_file(path, cause));
+        let read = |path: &Path| parse(&read_text(path)?).map_err(in_file(path));
         let (mut path, mut value) = (self.path.clone(), read(&self.path)?);
         let mut state = self.result.clone().unwrap_or(path.with_added_extension("state"));
         if let (Some(_), Some(descriptor)) = (value.get(MARK), value["descriptor"].as_str()) {
             (state, path) = (self.path.clone(), self.path.with_file_name("").join(descriptor));
             value = read(&path)?;
         }
-        let descriptor = Descriptor::from_value(&value).map_err(|cause| in_file(&path, cause))?;
+        let descriptor = Descriptor::from_value(&value).map_err(in_file(&path))?;
         descriptor
             .doubts
             .iter()
-            .for_each(|it| samovar_host::warn(format_args!("{}", in_file(&path, it))));
+            .for_each(|it| samovar_host::warn(format_args!("{}", in_file(&path)(it))));
         Ok((descriptor, path, state))
     }
-}
-
-fn in_file(path: &Path, cause: impl std::fmt::Display) -> Error {
-    Error::usage(one_line(&format!("{}: {cause}", path.display())))
 }

@@ -163,6 +163,10 @@ impl Deployer {
                 new.name
             ));
         }
+        // An LED's driver stays on its board until it has been disabled.
+        if new.module_key.is_some() && new.names.is_some() {
+            let _ = self.command(&new, Command::Disable);
+        }
         self.state.strays.push((new.node, new.number));
         self.state.update = None;
         self.unload_strays().map(|()| false)

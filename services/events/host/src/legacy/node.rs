@@ -13,8 +13,8 @@ use samovar_lab::{Error, Result, print};
 
 use super::module::Module;
 use super::{exchange, read_payload};
+use crate::node::LARGEST_PROGRAM;
 
-const LARGEST_PROGRAM: u64 = 512 << 20;
 const CALLERS: usize = 8;
 const TICK: Duration = Duration::from_millis(5);
 
@@ -90,7 +90,7 @@ impl Node {
         let (mut len, mut program) = ([0; 4], Vec::new());
         caller.read_exact(&mut len)?;
         caller
-            .take(LARGEST_PROGRAM.min(u32::from_be_bytes(len).into()))
+            .take((LARGEST_PROGRAM as u64).min(u32::from_be_bytes(len).into()))
             .read_to_end(&mut program)?;
         let module = Module::start(&program)?;
         self.tables().modules.insert(module.number, module);

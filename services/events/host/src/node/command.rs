@@ -9,7 +9,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use samovar_attest::Digest;
 use samovar_events_protocol::node::LONGEST_FRAME;
 use samovar_lab::{Error, Result};
-use samovar_serve::{Place, ServeOptions};
+use samovar_serve::{Place, ServeOptions, SupervisedOption};
 use samovar_service::Frames;
 use serde::{Deserialize, Serialize};
 
@@ -41,9 +41,8 @@ pub struct NodeArgs {
     /// On trustzone: keep the normal world's memory in this file, to see what it holds
     #[arg(long, value_name = "FILE", requires = "board")]
     normal_memory: Option<PathBuf>,
-    /// For `up`: stop when the parent process ends
-    #[arg(long, hide = true)]
-    supervised: bool,
+    #[command(flatten)]
+    supervised: SupervisedOption,
     #[command(flatten)]
     serve: ServeOptions,
 }
@@ -65,10 +64,7 @@ fn board(name: String) -> Kind {
 
 impl NodeArgs {
     pub fn run(self) -> Result<ExitCode> {
-        if self.supervised {
-            nix::sys::prctl::set_pdeathsig(nix::sys::signal::Signal::SIGTERM)
-                .map_err(Error::failed)?;
-        }
+        self.supervised.apply()?;
         let Some(deployer) = self.deployer else {
             return crate::legacy::serve(self.listen).map(|()| ExitCode::SUCCESS);
         };

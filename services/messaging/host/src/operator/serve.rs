@@ -3,10 +3,9 @@
 use std::net::{IpAddr, SocketAddr};
 use std::path::PathBuf;
 
-use nix::sys::signal::Signal;
 use samovar_lab::{Error, Result, print};
 use samovar_messaging_protocol::{Manifest, Placement, Port};
-use samovar_serve::{Launch, Program, ServeOptions, UpgradeOptions};
+use samovar_serve::{Launch, Program, ServeOptions, SupervisedOption, UpgradeOptions};
 
 use crate::read_manifest;
 
@@ -42,18 +41,15 @@ pub struct ServeArgs {
     /// The address to listen at, such as 0.0.0.0 [default: the manifest's]
     #[arg(long, value_name = "IP")]
     bind: Option<IpAddr>,
-    /// For `up`: stop when the parent process ends
-    #[arg(long, hide = true)]
-    supervised: bool,
+    #[command(flatten)]
+    supervised: SupervisedOption,
     #[command(flatten)]
     serve: ServeOptions,
 }
 
 impl ServeArgs {
     pub fn run(self, program: Program) -> Result<()> {
-        if self.supervised {
-            nix::sys::prctl::set_pdeathsig(Signal::SIGTERM).map_err(Error::failed)?;
-        }
+        self.supervised.apply()?;
         let (manifest, launch) = self.which.launch(program)?;
         let addresses: Vec<_> = manifest.servers.iter().map(|it| it.address.clone()).collect();
         let own = &addresses[self.which.server];

@@ -1,16 +1,13 @@
 //! `samovar messaging up`.
 
-use std::io::{BufRead, BufReader};
+use std::io::BufRead;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Sender};
 use std::thread;
 
-use nix::sys::signal::{Signal, kill};
-use nix::unistd::Pid;
 use samovar_lab::text::{count, shell_word};
 use samovar_lab::{Error, Result, print, tell};
-use samovar_serve::{CostOption, Place, Program};
+use samovar_serve::{CostOption, Place, Program, Supervised};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
@@ -38,19 +35,9 @@ enum News {
     Signal,
 }
 
-/// Dropping it stops the server, and waits for that.
 struct Running {
-    child: Child,
+    server: Supervised,
     was_ready: bool,
-}
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        if let (Ok(None), Ok(id)) = (self.child.try_wait(), self.child.id().try_into()) {
-            let _ = kill(Pid::from_raw(id), Signal::SIGTERM);
-        }
-        let _ = self.child.wait();
-    }
 }
 
 impl UpArgs {
@@ -110,38 +97,23 @@ impl UpArgs {
         Ok(())
     }
 
-    /// In a process group of its own, so that Ctrl-C reaches it once, through this process.
     fn start(&self, manifest: &Path, number: usize, news: Sender<News>) -> Result<Running> {
-        use std::os::unix::process::CommandExt;
-        let spawn = || {
-            let mut command = Command::new(std::env::current_exe()?);
-            command.args(["messaging", "serve", "--supervised", "--server", &number.to_string()]);
-            command
-                .args(["--log", if number == 0 { "warning" } else { "error" }, "--manifest"])
-                .arg(manifest);
-            command.args([
-                "--on",
-                &self.on.to_string(),
-                "--cost-model",
-                &self.cost.cost_model.to_json(),
-            ]);
-            command.stdin(Stdio::null()).stdout(Stdio::piped()).process_group(0).spawn()
-        };
-        let mut child =
-            spawn().map_err(|cause| Error::failed(format!("cannot start a server ({cause})")))?;
-        let output = child.stdout.take().map(BufReader::new);
+        let (which, log) = (number.to_string(), if number == 0 { "warning" } else { "error" });
+        let words = ["messaging", "serve", "--server", &which, "--log", log, "--manifest"];
+        let arguments = words.map(Path::new).into_iter().chain([manifest]);
+        let (server, output) = Supervised::start(arguments, &self.on.to_string(), &self.cost)?;
         thread::spawn(move || {
-            let lines = output.into_iter().flat_map(|it| it.lines().map_while(Result::ok));
+            let lines = output.lines().map_while(Result::ok);
             lines
                 .filter(|line| line.ends_with(READY))
                 .try_for_each(|_| news.send(News::Ready(number)))?;
             news.send(News::Ended(number))
         });
-        Ok(Running { child, was_ready: false })
+        Ok(Running { server, was_ready: false })
     }
 }
 
 /// One that fails by itself before it is ready would only fail again.
-fn was_killed(server: &mut Running) -> bool {
-    server.child.wait().is_ok_and(|status| status.code().is_none())
+fn was_killed(running: &mut Running) -> bool {
+    running.server.wait().is_some_and(|status| status.code().is_none())
 }
