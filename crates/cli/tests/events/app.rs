@@ -44,6 +44,16 @@ impl App {
         Self { folder: tempfile::tempdir().unwrap(), descriptor, nodes: Vec::new() }
     }
 
+    /// The original's smart home, on free ports, if its descriptor is at hand.
+    pub fn originals_home() -> Option<Self> {
+        let file = fs::read(crate::outside("descriptors/smart-home.json")?).unwrap();
+        let mut descriptor: Value = serde_json::from_slice(&file).unwrap();
+        for node in descriptor["nodes"].as_array_mut().unwrap() {
+            node["reactive_port"] = 0.into();
+        }
+        Some(Self::new(descriptor))
+    }
+
     /// With each node started on `on`, or as a legacy one, and its port in the descriptor.
     pub fn with_nodes(descriptor: Value, on: &str) -> Self {
         let mut app = Self::new(descriptor);

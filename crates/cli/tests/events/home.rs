@@ -1,13 +1,11 @@
 //! The smart home: its API, its page, and its LEDs.
 
-use std::fs;
 use std::process::Command;
 
 use serde_json::{Value, json};
 
 use crate::app::{App, started};
 use crate::browser::Browser;
-use crate::outside;
 use crate::support::{Background, Run, eventually, installed};
 
 /// The status code and the body, from a client that checks the certificate in the folder.
@@ -83,15 +81,7 @@ fn the_page_shows_the_switch_the_leds_and_the_temperature_live() {
 
 #[test]
 fn the_originals_home_serves_the_originals_api_and_grants_each_led_once() {
-    let Some(path) = outside("descriptors/smart-home.json").filter(|_| installed("curl")) else {
-        return;
-    };
-    let mut app = App::new(serde_json::from_slice(&fs::read(path).unwrap()).unwrap());
-    app.descriptor["nodes"]
-        .as_array_mut()
-        .unwrap()
-        .iter_mut()
-        .for_each(|node| node["reactive_port"] = 0.into());
+    let Some(mut app) = App::originals_home().filter(|_| installed("curl")) else { return };
     let _up = started(&mut app.command("up --on sim"), "is up");
     app.run(&format!(
         "request --connection init-server --arg 0000{} --out certificate.pem",

@@ -8,7 +8,6 @@ use serde_json::{Value, json};
 
 use crate::app::{App, chain, started};
 use crate::home::fetch;
-use crate::outside;
 use crate::support::{
     Run, eventually, in_repository, installed, needs, results_in, samovar, target_dir, write_files,
 };
@@ -185,15 +184,7 @@ fn a_violation_resets_the_board_which_can_then_be_used_again() {
 
 #[test]
 fn the_originals_descriptor_runs_on_its_own_types_of_node() {
-    let Some(path) = outside("descriptors/smart-home.json").filter(|_| has_boards()) else {
-        return;
-    };
-    let mut app = App::new(serde_json::from_slice(&fs::read(path).unwrap()).unwrap());
-    app.descriptor["nodes"]
-        .as_array_mut()
-        .unwrap()
-        .iter_mut()
-        .for_each(|it| it["reactive_port"] = 0.into());
+    let Some(mut app) = App::originals_home().filter(|_| has_boards()) else { return };
     let _up = started(&mut app.command("up --on sim --nodes mixed"), "is up");
     app.run("output --connection init-led-2 --arg 0000").succeeded();
     app.descriptor["connections"].as_array_mut().unwrap().push(

@@ -48,7 +48,7 @@ const PUBLISHED_PRESS: &str = "432.62";
 pub(super) fn published(table: Published) -> Published {
     let table = table.columns(["stage"].into_iter().chain(TEES));
     let table =
-        ROWS.iter().fold(table, |table, (stage, cells)| table.row(*stage, cells.map(|it| it.1)));
+        ROWS.iter().fold(table, |table, (stage, cells)| table.row(stage, cells.map(|it| it.1)));
     table.caveat("The stages leave 40.07 ms unexplained. Its status has 97 bytes.")
 }
 
