@@ -92,7 +92,7 @@ impl Program {
             }
             9..12 => {
                 let opcode = self.rng.u16(..4);
-                let is_byte = is_byte && opcode % 2 == 0;
+                let is_byte = is_byte && opcode.is_multiple_of(2);
                 let it = self.operand(b"rrxs&@+", 4, is_byte);
                 self.emit(0x1000 | opcode << 7 | u16::from(is_byte) << 6 | it.1 << 4 | it.0, &[it]);
             }
