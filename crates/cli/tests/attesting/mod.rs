@@ -10,12 +10,11 @@ use std::sync::OnceLock;
 use samovar_toolchain::SGX_TARGET;
 use tempfile::TempDir;
 
-use crate::support::{Background, Ran, Run, cargo_in, in_repository, needs, samovar, target_dir};
+use crate::support::{Background, Ran, Run, cargo_in, in_repository, outside, samovar, target_dir};
 
-/// The real quote's folder. Without it a test is skipped, which CI does not allow.
+/// The real quote's folder, if it is at hand.
 pub fn real_quote_folder() -> Option<PathBuf> {
-    let folder = in_repository("../shared/data/sgx-quote");
-    needs("../shared/data/sgx-quote", folder.is_dir()).then_some(folder)
+    outside("sgx-quote")
 }
 
 /// A folder to work in, which is a simulated machine of its own.

@@ -8,7 +8,7 @@ use std::process::{Command, Stdio};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::support::{Background, Ran, Run, eventually, samovar};
+use crate::support::{Background, Ran, Run, eventually, outside, samovar};
 
 pub struct App {
     pub folder: TempDir,
@@ -46,7 +46,7 @@ impl App {
 
     /// The original's smart home, on free ports, if its descriptor is at hand.
     pub fn originals_home() -> Option<Self> {
-        let file = fs::read(crate::outside("descriptors/smart-home.json")?).unwrap();
+        let file = fs::read(outside("descriptors/smart-home.json")?).unwrap();
         let mut descriptor: Value = serde_json::from_slice(&file).unwrap();
         for node in descriptor["nodes"].as_array_mut().unwrap() {
             node["reactive_port"] = 0.into();

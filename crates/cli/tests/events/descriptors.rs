@@ -5,8 +5,7 @@ use std::fs;
 use serde_json::json;
 
 use crate::app::{App, chain};
-use crate::outside;
-use crate::support::{Run, samovar};
+use crate::support::{Run, outside, samovar};
 
 #[test]
 fn the_originals_descriptors_are_valid_and_nothing_is_written_beside_them() {

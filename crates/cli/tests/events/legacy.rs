@@ -10,8 +10,7 @@ use samovar_events_protocol::{Cipher, Key, Sealer, Stamp};
 use serde_json::{Value, json};
 
 use crate::app::{App, chain};
-use crate::outside;
-use crate::support::{Run, in_repository, needs};
+use crate::support::{Run, in_repository, needs, outside};
 
 fn bytes(value: &Value) -> Vec<u8> {
     hex::decode(value.as_str().unwrap()).unwrap()

@@ -92,6 +92,12 @@ pub fn needs(what: &str, found: bool) -> bool {
     found
 }
 
+/// A file or folder of the outside test data, which a test [`needs`].
+pub fn outside(name: &str) -> Option<PathBuf> {
+    let name = format!("../shared/data/{name}");
+    Some(in_repository(&name)).filter(|path| needs(&name, path.exists()))
+}
+
 /// Writes each of `files` under `folder`.
 pub fn write_files(folder: &Path, files: &[(&str, &str)]) {
     for (name, text) in files {
