@@ -7,7 +7,7 @@ parts="$("$1" events setup | sed -n 's/.*their parts are in //p')"
 release="$(rustc --version | cut -d ' ' -f 2)"
 sysroots=("$(dirname "$parts")/sysroot-$release-aarch64-unknown-none"-*/)
 RUSTFLAGS="--sysroot=${sysroots[0]}" cargo clippy --locked --target aarch64-unknown-none \
-    --target-dir target/lint --package samovar-events-{sdk,modules} -- -D warnings
+    --target-dir target/lint --package=samovar-events-{sdk,modules} -- -D warnings
 
 git ls-files -z '*.c' '*.h' | xargs -0 clang-format --dry-run --Werror
 
