@@ -111,6 +111,9 @@ fn handle(signal: c_int, info: &libc::siginfo_t, context: &mut Context, visit: &
         // The thread is already past the two-byte instruction.
         place.rip -= 2;
         FaultKind::Instruction
+    } else if at_enclu {
+        // A refused leaf is the same fault, whichever exception this CPU gave.
+        FaultKind::Instruction
     } else {
         // SAFETY: the union's address is set for every fault signal.
         let address = unsafe { info.si_addr() } as u64;
