@@ -8,6 +8,7 @@ use std::process::{Command, Stdio};
 use std::time::SystemTime;
 use std::{fs, thread};
 
+use samovar_host::cost::CostModel;
 use support::{Background, Run, backends, eventually, run_program};
 
 /// The program with these arguments, once for each back end.
@@ -40,7 +41,11 @@ fn standard_streams_carry_every_byte() {
     for mut command in everywhere(&["cat"]) {
         let ran = command.fed(input.as_bytes());
         assert!(ran.succeeded() == input);
-        assert_eq!(ran.stderr, "1000003 bytes\n");
+        // Some kernels cannot give the cost model its mitigation, and `sim` says so first.
+        let warning =
+            CostModel::published().shortfall().map(|it| format!("samovar: warning: {it}\n"));
+        let own = warning.and_then(|it| ran.stderr.strip_prefix(&it)).unwrap_or(&ran.stderr);
+        assert_eq!(own, "1000003 bytes\n");
     }
 }
 

@@ -58,8 +58,9 @@ fn protect(
     vendor: u16,
     Layout { text, data }: &Layout,
 ) -> Result<(), Fault> {
-    let values = [vendor, text.start, text.end, data.start, data.end];
-    let code = (11..).zip(values).flat_map(|(register, value)| set(register, value));
+    let no_nonce = 0;
+    let values = [no_nonce, vendor, text.start, text.end, data.start, data.end];
+    let code = (10..).zip(values).flat_map(|(register, value)| set(register, value));
     run(machine, &Vec::from_iter(code.chain([PROTECT])))
 }
 

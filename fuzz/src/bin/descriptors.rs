@@ -2,7 +2,7 @@
 //! and a size.
 #![no_main]
 
-#[allow(dead_code, reason = "the deployer uses the rest")]
+#[allow(dead_code, unused_imports, reason = "the deployer uses the rest")]
 #[path = "../../../services/events/host/src/descriptor/mod.rs"]
 mod descriptor;
 

@@ -97,21 +97,19 @@ impl App {
             .for_each(|verb| _ = self.run(verb).succeeded());
     }
 
-    /// Calls an entry of a counter.
+    /// Calls an entry of a counter, once it has room for events: until then it refuses calls.
     #[track_caller]
     pub fn number(&self, module: &str, entry: &str) -> u32 {
-        let ran = self.run(&format!("call --module {module} --entry {entry}"));
-        u32::from_str_radix(ran.succeeded().trim(), 16).unwrap()
-    }
-
-    /// Has a counter make events, once it has room for them. Gives how many it has made in all.
-    pub fn make(&self, module: &str, entry: &str, count: u32) -> u32 {
         eventually("room for events", || {
-            let ran =
-                self.run(&format!("call --module {module} --entry {entry} --arg {count:08x}"));
-            (!ran.stderr.contains("full"))
+            let ran = self.run(&format!("call --module {module} --entry {entry}"));
+            (!ran.stderr.contains("connections are full"))
                 .then(|| u32::from_str_radix(ran.succeeded().trim(), 16).unwrap())
         })
+    }
+
+    /// Has a counter make events. Gives how many it has made in all.
+    pub fn make(&self, module: &str, entry: &str, count: u32) -> u32 {
+        self.number(module, &format!("{entry} --arg {count:08x}"))
     }
 
     /// Waits until a counter has taken just so many events, each of which had the next number.

@@ -13,7 +13,7 @@ pub(crate) fn check(elf: &[u8], is_own: impl Fn(u64) -> bool) -> Result<(), Erro
         .find(|it| !is_own(it.address()) || !is_own(it.address().saturating_add(it.size() - 1)))
     {
         Some(stray) => Err(Error::Usage(format!(
-            "its section {:?} would be neither measured nor protected; name no section in its code",
+            "its section {:?} would not be loaded and measured; name no section in its code",
             stray.name().unwrap_or_default()
         ))),
         None => Ok(()),

@@ -167,7 +167,7 @@ fn an_altered_module_fails_attestation_on_sancus() {
 }
 
 #[test]
-fn a_variable_outside_a_modules_data_is_refused() {
+fn a_variable_in_a_section_of_its_own_is_refused() {
     if has(Board::Sancus) {
         let file = tempfile::NamedTempFile::with_suffix(".c").unwrap();
         let sensor = include_str!("../firmware/sancus/modules/sensor.c")
@@ -177,7 +177,7 @@ fn a_variable_outside_a_modules_data_is_refused() {
         let vendor = Board::Sancus.vendor(&Board::Sancus.test_key(), VENDOR);
         let built = sancus::build(Source::Files(&[file.path().into()], &[]), &vendor, &[0]);
         let why = built.err().unwrap().to_string();
-        assert!(why.contains("\".noinit\" would be neither measured nor protected"), "{why}");
+        assert!(why.contains("\".noinit\" would not be loaded and measured"), "{why}");
     }
 }
 

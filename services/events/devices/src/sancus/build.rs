@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use object::read::elf::{ElfFile32, ProgramHeader};
-use object::{LittleEndian, Object, ObjectSymbol};
+use object::{LittleEndian, Object, ObjectSection, ObjectSymbol};
 use samovar_sancus::{Layout, keys};
 use samovar_toolchain::{Cache, Error as ToolError, run};
 
@@ -62,8 +62,14 @@ pub fn build(source: Source, vendor: &Vendor, free: &[u8]) -> Result<(Program, u
         text: at("sm_text_start")?..at("sm_text_end")?,
         data: at("sm_data_start")?..at("sm_stack_top")?,
     };
+    // Any other section among the data would be protected, but would lose its initial values.
+    let data = [".data", ".bss"].map(|name| file.section_by_name(name));
     sections::check(&linked, |at| {
-        u16::try_from(at).is_ok_and(|at| layout.text.contains(&at) || layout.data.contains(&at))
+        u16::try_from(at).is_ok_and(|at| layout.text.contains(&at))
+            || data
+                .iter()
+                .flatten()
+                .any(|it| (it.address()..it.address() + it.size()).contains(&at))
     })?;
     let text = &memory(&file)[layout.text.start.into()..layout.text.end.into()];
     let identity = layout.identity(text);

@@ -135,7 +135,9 @@ fn split(
             let passed = wire
                 .and_then(|it| passings.get(&(it.number, point)))
                 .filter(|it| it.len() >= times.len());
-            let passed = passed.ok_or_else(|| Error::failed("a probe missed a press"))?;
+            let passed = passed.ok_or_else(|| {
+                Error::failed(format!("the probe at {point:?} of {output} missed a press"))
+            })?;
             columns.push(Vec::from_iter(passed.values().skip(passed.len() - times.len()).copied()));
         }
     }

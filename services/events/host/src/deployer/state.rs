@@ -62,7 +62,7 @@ pub struct Instance {
     pub mrenclave: Digest,
     pub is_loaded: bool,
     /// On a board, what stands in for a quote.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub module_key: Option<ModuleKey>,
     /// Set once its quote has been accepted.
     pub keys: Option<Keys>,
