@@ -129,8 +129,10 @@ fn split(
         passings.entry((connection, point)).or_default().entry(counter).or_insert(nanoseconds);
     }
     let mut columns = Vec::new();
-    for (output, _) in HOPS {
-        let wire = deployer.state.wires.iter().find(|it| it.ports[0].name == output);
+    for (output, [_, to]) in HOPS {
+        // The switch's output goes to the LED too.
+        let mut wires = deployer.state.wires.iter();
+        let wire = wires.find(|it| it.ports[0].name == output && it.ports[1].module == MODULES[to]);
         for (point, ..) in POINTS {
             let passed = wire
                 .and_then(|it| passings.get(&(it.number, point)))
