@@ -5,6 +5,7 @@ mod commands;
 mod examples;
 mod options;
 mod output;
+mod policy;
 mod registry;
 
 use std::io::{self, Write};

@@ -25,9 +25,6 @@ pub use wrap::Wrap;
 /// SpongeWrap at 128 bits of security.
 pub type Wrap128 = Wrap<Sliced<42>, 16>;
 
-/// SpongeWrap at 64 bits of security, which is Sancus's default build and too little today.
-pub type Wrap64 = Wrap<Sliced<22>, 8>;
-
 /// A state of SPONGENT, of 22 or 42 bytes, which starts as zeros. Bit `j` is bit `j % 8` of byte `j / 8`.
 pub trait Sponge: Clone + Default {
     /// XORs the byte into the state.

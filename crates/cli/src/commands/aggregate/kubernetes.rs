@@ -7,7 +7,8 @@ use samovar_kubernetes::{DATA, FILES, Fleet, KubernetesOptions, Port};
 use samovar_lab::{Result, print};
 use samovar_serve::Launch;
 
-use crate::commands::{policy, worker};
+use crate::commands::worker;
+use crate::policy;
 
 const POLICY: &str = "policy.toml";
 const PORT: u16 = 8443;

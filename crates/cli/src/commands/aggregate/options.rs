@@ -7,8 +7,8 @@ use samovar_aggregate_client::{Budget, Client, Mechanism, Parameters, Status};
 use samovar_lab::text::one_line;
 use samovar_lab::{Error, Result};
 
-use crate::commands::policy::PolicyOptions;
 use crate::commands::verify;
+use crate::policy::PolicyOptions;
 
 /// All of a stream's parameters but its capacity.
 #[derive(clap::Args)]

@@ -8,7 +8,8 @@ use samovar_lab::{Result, print};
 use samovar_serve::{Launch, ListenOptions, ServeOptions, UpgradeOptions};
 
 use super::owner;
-use crate::commands::{policy, worker};
+use crate::commands::worker;
+use crate::policy;
 
 /// All that a private server's data is sealed to.
 #[derive(clap::Args)]

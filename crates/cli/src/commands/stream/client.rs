@@ -10,8 +10,8 @@ use samovar_lab::{Result, print};
 use samovar_stream_host::client::{Clients, Load, Target, Trust};
 
 use super::Password;
-use crate::commands::policy::PolicyOptions;
 use crate::commands::verify;
+use crate::policy::PolicyOptions;
 
 const LOAD_TEST_CLIENTS: usize = 10;
 const DEEPEST: usize = 1 << 16;

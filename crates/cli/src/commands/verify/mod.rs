@@ -12,8 +12,8 @@ use samovar_attest::{
 use samovar_lab::input::{self, in_file};
 use samovar_lab::{Error, Result};
 
-use super::policy::PolicyOptions;
 use crate::output;
+use crate::policy::PolicyOptions;
 
 pub use verdict::warn_about;
 
