@@ -80,3 +80,24 @@ fn yaml_as_people_save_it_gives_the_same_graph_and_names_stay_text() {
         app.samovar("events check app.yaml").ran().refused(&[why]);
     }
 }
+
+#[test]
+fn yamls_words_for_yes_and_no_are_names_except_where_a_flag_is_wanted() {
+    let app = App::new(json!({}));
+    let graph = |direct: &str| {
+        let yaml = format!(
+            "nodes: [{{name: n, type: sim, host: localhost, reactive_port: 0}}]\n\
+             modules: [{{name: no, type: sim, node: n, folder: x}}]\n\
+             connections: [{{name: y, direct: {direct}, to_module: no, to_input: on, encryption: aes}}]"
+        );
+        fs::write(app.path("app.yaml"), yaml).unwrap();
+        app.samovar("events graph app.yaml").ran()
+    };
+    let plain = graph("true");
+    for part in ["\"n (sim)\"", "label=\"no\"", "label=\"on\""] {
+        assert!(plain.succeeded().contains(part), "{}", plain.stdout);
+    }
+    assert!(["Yes", "on"].iter().all(|it| graph(it).succeeded() == plain.stdout));
+    graph("no").refused(&["connections[0]", "missing"]);
+    graph("maybe").refused(&["connections[0].direct", "true or false"]);
+}

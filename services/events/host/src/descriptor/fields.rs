@@ -21,15 +21,18 @@ pub fn secret(digits: &str) -> Result<Secret, &'static str> {
         .or(Err("give pairs of hexadecimal digits, in quotes"))
 }
 
-/// JSON, or else YAML.
+/// JSON, or else YAML, in which `on`, `no` and their like stay text, as they may be names.
 pub fn parse(text: &str) -> Read<Value> {
     serde_json::from_str(text).or_else(|as_json| {
-        serde_saphyr::from_str(text).map_err(|as_yaml| match text.trim_start().starts_with('{') {
-            true => format!("{as_json}; mend the JSON there"),
-            false => format!(
-                "{}; mend the YAML there",
-                as_yaml.to_string().lines().next().unwrap_or_default()
-            ),
+        let options = serde_saphyr::options! { strict_booleans: true };
+        serde_saphyr::from_str_with_options(text, options).map_err(|as_yaml| {
+            match text.trim_start().starts_with('{') {
+                true => format!("{as_json}; mend the JSON there"),
+                false => format!(
+                    "{}; mend the YAML there",
+                    as_yaml.to_string().lines().next().unwrap_or_default()
+                ),
+            }
         })
     })
 }
@@ -116,7 +119,12 @@ impl<'a> Fields<'a> {
     }
 
     pub fn flag(&self, field: &str) -> Read<bool> {
-        Ok(self.get(field, "true or false", Value::as_bool)?.unwrap_or(false))
+        let read = |value: &Value| match value.as_str().map(str::to_ascii_lowercase).as_deref() {
+            Some("true" | "yes" | "y" | "on") => Some(true),
+            Some("false" | "no" | "n" | "off") => Some(false),
+            _ => value.as_bool(),
+        };
+        Ok(self.get(field, "true or false", read)?.unwrap_or(false))
     }
 
     /// One of `choices`, in any letter case.
