@@ -1,8 +1,9 @@
 //! `samovar bench events`. No time is judged.
 
 use std::fs;
+use std::process::Command;
 
-use crate::support::{Run, results_in, samovar};
+use crate::support::{Run, SAMOVAR, installed, results_in, samovar};
 
 #[test]
 fn every_case_runs_and_the_press_is_split_into_stages() {
@@ -48,4 +49,26 @@ fn every_case_runs_and_the_press_is_split_into_stages() {
             .unwrap()
             .contains("\nlight_switch,1")
     );
+}
+
+/// An orphan's processor time would count as other programs'.
+#[test]
+fn the_benchmark_leaves_no_orphans() {
+    const ADOPT: &str = "
+import ctypes, os, subprocess, sys
+PR_SET_CHILD_SUBREAPER = 36
+assert ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == 0
+subprocess.run(sys.argv[1:], check=True)
+try:
+    sys.exit(f'it left an orphan: {os.wait()}')
+except ChildProcessError:
+    pass
+";
+    if !installed("python3") {
+        return;
+    }
+    let (out, mut python) = (tempfile::tempdir().unwrap(), Command::new("python3"));
+    python.args(["-c", ADOPT, SAMOVAR]);
+    python.args("bench events --case echo --on sim --runs 1 --out".split(' '));
+    python.arg(out.path()).ran().succeeded();
 }

@@ -1,5 +1,7 @@
 //! The home of one run, started as its owner would.
 
+use std::time::Duration;
+
 use samovar_lab::{Error, Process, Result, Runner, Streams};
 use samovar_serve::{Admin, Metrics};
 use tempfile::TempDir;
@@ -9,11 +11,13 @@ use crate::boards::Nodes;
 use crate::deployer::{Deployer, Target};
 use crate::node::READY;
 
+const GRACE: Duration = Duration::from_secs(2);
+
 pub(super) struct Home {
     pub deployer: Deployer,
     /// Those of the modules.
     admins: Vec<Admin>,
-    _nodes: Vec<(String, Process)>,
+    nodes: Vec<(String, Process)>,
     _folder: TempDir,
 }
 
@@ -65,7 +69,7 @@ impl Home {
                 admins.push(Admin::nth(node, n)?);
             }
         }
-        Ok(Self { deployer, admins, _nodes: nodes, _folder: folder })
+        Ok(Self { deployer, admins, nodes, _folder: folder })
     }
 
     /// The seconds that the cost model has injected into all modules.
@@ -74,5 +78,15 @@ impl Home {
             .iter()
             .map(|admin| Ok(admin.metrics()?.get(Metrics::MODELLED).unwrap_or(0.0)))
             .sum()
+    }
+}
+
+/// A node that is asked to stop waits for its modules and its emulator. Were it killed, their
+/// processor time would count as other programs', and the machine would seem busy.
+impl Drop for Home {
+    fn drop(&mut self) {
+        for (_, node) in self.nodes.drain(..) {
+            let _ = node.stop_within(GRACE);
+        }
     }
 }
