@@ -10,7 +10,7 @@ use crate::results::{Stages, distinct, stages};
 use crate::{Results, text};
 
 const ROW_HEIGHT: f64 = 19.0;
-const LONGEST_NAME: usize = 44;
+const LONGEST_NAME: usize = 60;
 
 pub(super) fn plots(results: &Results, suite: &str) -> Vec<Plot> {
     stages(results, suite).iter().map(|stages| plot(results, stages)).collect()
@@ -40,7 +40,7 @@ fn plot(results: &Results, Stages { whole, parts }: &Stages) -> Plot {
             drawing: hinted(&format!("{net}; with its probes, {raw}"), drawing),
         }
     };
-    let reading = "Each stage's median, with the cost of the probes taken off.".to_owned();
+    let reading = "Each stage's median, less what its probes were found to cost.".to_owned();
     Plot {
         name: format!("{}-{}-{}-stages", whole.suite, whole.case, whole.variant),
         title: format!("The stages of {} on {}", whole.id(), whole.variant),
@@ -49,7 +49,7 @@ fn plot(results: &Results, Stages { whole, parts }: &Stages) -> Plot {
             "ideal",
             format!("the whole, {}", text::quantity(whole.median, "s")),
         )],
-        extent: Extent { left, right: 72.0, least_width: 560.0 },
+        extent: Extent { left, right: 72.0, least_width: f64::max(560.0, left + 260.0) },
         wide: true,
         strips: parts.iter().zip(&names).map(row).collect(),
     }

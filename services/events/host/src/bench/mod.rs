@@ -56,7 +56,7 @@ impl Suite for Events {
         if request.arguments::<Arguments>().is_ok_and(|it| it.nodes == Nodes::Mixed) {
             description.notes.push(
                 "With nodes=mixed, TrustZone is emulated by QEMU, and Sancus's cycles and serial line are \
-                 modelled. Neither is hardware."
+                 modelled. Neither is hardware. An update's time includes both, and does not show them apart."
                     .into(),
             );
         }
