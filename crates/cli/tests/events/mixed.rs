@@ -252,6 +252,14 @@ fn the_benchmark_gives_each_tee_its_stages_and_says_where_the_times_are_from() {
         results["measurements"].as_array().unwrap().iter().filter(|it| it["metric"] == "seconds");
     let shares = Vec::from_iter(seconds.map(|it| it["modelled_share"].as_f64().unwrap()));
     assert!(shares.len() == 4 && shares[0] > 0.0, "{shares:?}");
+    // Bytes are counted too: the sensor's program of 7 to 9 KiB crosses the line, at 5,760 a second.
+    let of_update = |module: &str, metric: &str| {
+        let mut all = results["measurements"].as_array().unwrap().iter();
+        let found = all.find(|it| it["params"]["module"] == module && it["metric"] == metric);
+        ["median", "modelled_share"].map(|it| found.unwrap()[it].as_f64().unwrap()).iter().product()
+    };
+    let [whole, down]: [f64; 2] = ["seconds", "downtime_seconds"].map(|it| of_update("sensor", it));
+    assert!((1.2..1.8).contains(&whole) && (0.01..0.2).contains(&down), "{whole} and {down}");
 }
 
 #[test]

@@ -56,7 +56,7 @@ impl Suite for Events {
         if request.arguments::<Arguments>().is_ok_and(|it| it.nodes == Nodes::Mixed) {
             description.notes.push(
                 "With nodes=mixed, TrustZone is emulated by QEMU, and Sancus's cycles and serial line are \
-                 modelled. Neither is hardware. An update's time includes both, and does not show them apart."
+                 modelled. Neither is hardware. An update's modelled share counts only the line, and so is a lower bound."
                     .into(),
             );
         }
@@ -168,12 +168,18 @@ fn update(mut home: Home, module: &str) -> Result<Sample> {
     sensor.into_iter().for_each(|it| it.node = "hall".into());
     let started = Instant::now();
     let updated = home.deployer.update(module, None)?;
-    let sample = Sample::seconds(started.elapsed());
+    let times = [
+        (Metric::seconds(), started.elapsed()),
+        (Metric::lower_is_better("downtime_seconds", "s"), updated.downtime),
+    ];
+    let mut sample = Sample::new();
+    for ((metric, time), on_lines) in times.into_iter().zip(updated.on_lines) {
+        let share = on_lines.div_duration_f64(time).min(1.0);
+        sample = sample.with_modelled(metric, time.as_secs_f64(), share);
+    }
     browser::Browser::open(&home.deployer, &site)?.press()?;
-    Ok(sample
-        .with(Metric::lower_is_better("downtime_seconds", "s"), updated.downtime.as_secs_f64())
-        .with(
-            Metric::lower_is_better("connections_redone", "").not_compared(),
-            updated.connections as f64,
-        ))
+    Ok(sample.with(
+        Metric::lower_is_better("connections_redone", "").not_compared(),
+        updated.connections as f64,
+    ))
 }

@@ -119,6 +119,7 @@ impl Deployer {
                     instance.name, instance.node
                 )));
             }
+            self.count_on_line(&instance.node, &[program])?;
         }
         instance.is_loaded = true;
         Ok(())

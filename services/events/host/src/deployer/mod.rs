@@ -15,9 +15,11 @@ mod wiring;
 use std::collections::BTreeMap;
 use std::io;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use graviola::signing::eddsa::Ed25519SigningKey;
 use samovar_attest::{Digest, Policy};
+use samovar_events_devices::sancus;
 use samovar_events_protocol::manage::{Channel, Command, Reply, Request};
 use samovar_events_protocol::node::{Order, Outcome, ToNode};
 use samovar_events_protocol::{Cipher, Endpoint, Role, Side, decode, encode};
@@ -51,6 +53,8 @@ pub struct Deployer {
     key: Ed25519SigningKey,
     counters: std::ops::Range<u64>,
     links: BTreeMap<String, NodeLink>,
+    /// How long its programs, commands and their answers have been on modelled serial lines.
+    on_lines: Duration,
 }
 
 impl Deployer {
@@ -91,6 +95,7 @@ impl Deployer {
             key,
             counters,
             links,
+            on_lines: Duration::ZERO,
         })
     }
 
@@ -160,6 +165,14 @@ impl Deployer {
         Ok(matches!(loaded, Outcome::Loaded(all) if all.contains(&instance.number)))
     }
 
+    fn count_on_line(&mut self, node: &str, messages: &[&[u8]]) -> Result<()> {
+        if self.kind(node)? == Kind::Sancus {
+            self.on_lines +=
+                messages.iter().map(|it| sancus::line_time(it.len())).sum::<Duration>();
+        }
+        Ok(())
+    }
+
     /// A request is the same when it is sent again, and an instance obeys it once.
     fn relay(&mut self, instance: &Instance, request: &[u8]) -> Result<Vec<u8>> {
         let mut attempt = || {
@@ -168,7 +181,10 @@ impl Deployer {
             })
         };
         match attempt().or_else(|_| attempt())? {
-            (Outcome::Done, answer) => Ok(answer),
+            (Outcome::Done, answer) => {
+                self.count_on_line(&instance.node, &[request, &answer])?;
+                Ok(answer)
+            }
             _ => Err(Error::failed(format!(
                 "{} is not running; see its node's log, and run `deploy`",
                 instance.name

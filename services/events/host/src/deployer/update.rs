@@ -18,6 +18,8 @@ pub struct Updated {
     /// From the freezing of the old instance until the new one has its connections and its ports.
     pub downtime: Duration,
     pub connections: usize,
+    /// The time that its messages were on Sancus's modelled line: in all, and in the downtime.
+    pub on_lines: [Duration; 2],
 }
 
 /// A connection of the instance, with its side of it and its next keys.
@@ -45,6 +47,7 @@ impl Deployer {
     }
 
     fn replace(&mut self, old: &Instance, via: Option<[&str; 3]>) -> Result<Updated> {
+        let at_start = self.on_lines;
         let (new, built) = self.prepare(&old.name, false)?;
         let mut new = Instance { periodic: old.periodic.clone(), ..new };
         self.state.update = Some(Update { successor: new.clone(), is_under_way: false });
@@ -66,7 +69,7 @@ impl Deployer {
         self.state.update = Some(Update { successor: new.clone(), is_under_way: true });
         self.save()?;
 
-        let frozen = Instant::now();
+        let (frozen, at_freezing) = (Instant::now(), self.on_lines);
         let Reply::Snapshot(snapshot) = self.command(old, Command::Freeze { via: from })? else {
             return Err(Error::failed("the old instance gave no state"));
         };
@@ -74,7 +77,8 @@ impl Deployer {
         self.command(old, Command::Retire)?;
         self.take_over(old, &new, &ends, &periodic)?;
         let downtime = frozen.elapsed();
-        self.record(new).map(|()| Updated { downtime, connections: ends.len() })
+        let on_lines = [at_start, at_freezing].map(|before| self.on_lines - before);
+        self.record(new).map(|()| Updated { downtime, connections: ends.len(), on_lines })
     }
 
     /// Gives the new instance its end of each of the old one's connections, under new keys.
