@@ -15,34 +15,38 @@ const FORMAT: u32 = 1;
 /// public key, which OpenSSL 3.0 cannot read.
 const PKCS8_PREFIX: &[u8] = b"\x30\x2e\x02\x01\x00\x30\x05\x06\x03\x2b\x65\x70\x04\x22\x04\x20";
 
-/// An image with its settings: all that sealed data is bound to.
+/// An enclave image together with its settings. Sealed data is bound to both.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Release {
     /// The image's measurement.
     pub mrenclave: Digest,
-    /// The hash of its policy and manifest.
+    /// The hash of the release's policy and manifest.
     pub settings_hash: Digest,
 }
 
-/// Names both ends, so that it can neither move data backwards nor serve another deployment.
+/// A signed permission for one release to hand its data to another.
+///
+/// It names both releases, so it can neither move data backwards nor serve another deployment.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Approval {
     format: u32,
     /// The release that has the data.
     pub from: Release,
-    /// The release that may have it.
+    /// The release that may receive the data.
     pub to: Release,
-    /// The TCB states that both ends accept besides those of their policies. A policy cannot change
-    /// without losing its sealed key, so without these a platform that falls behind strands it.
+    /// The TCB states that both releases accept besides those in their policies.
+    ///
+    /// Changing a policy changes the sealing key. Without this field, the data could never leave a
+    /// platform that has fallen behind on patches.
     pub allow_tcb: BTreeSet<TcbStatus>,
-    /// The least TCB evaluation number, for an end whose policy has a lower one.
+    /// The lowest accepted TCB evaluation number, for a release whose policy has a lower one.
     pub min_tcb_evaluation: u32,
     #[serde(with = "hex")]
     signature: Vec<u8>,
 }
 
 impl Approval {
-    /// Reads what `samovar upgrade approve` writes.
+    /// Reads an approval from the JSON that `samovar upgrade approve` writes.
     pub fn from_json(json: &str) -> Result<Self, Invalid> {
         let unusable = |cause: &dyn fmt::Display| {
             Invalid(format!("the approval is unusable ({cause}); run `samovar upgrade approve`"))
@@ -54,7 +58,7 @@ impl Approval {
         Ok(approval)
     }
 
-    /// The same JSON.
+    /// Writes the approval as the JSON that [`from_json`](Self::from_json) reads.
     pub fn to_json(&self) -> String {
         serde_json::to_string_pretty(self).expect("an approval has no map to fail on")
     }
@@ -86,16 +90,17 @@ impl Approval {
     }
 }
 
-/// An Ed25519 key that approves upgrades. Whoever has it can get the data. It is wiped when dropped.
+/// An Ed25519 key that approves upgrades. Whoever holds it can get the service's data. It is wiped
+/// when dropped.
 pub struct UpgradeKey(Ed25519SigningKey);
 
 impl UpgradeKey {
-    /// A new key.
+    /// Generates a random key.
     pub fn generate() -> Result<Self, graviola::Error> {
         Ed25519SigningKey::generate().map(Self)
     }
 
-    /// Reads PKCS#8 in PEM, as `openssl genpkey -algorithm ed25519` writes too.
+    /// Reads a key from PKCS#8 in PEM, which `openssl genpkey -algorithm ed25519` also writes.
     pub fn from_pem(pem: &str) -> Result<Self, Invalid> {
         let blocks = Zeroizing::new(decode_pem("PRIVATE KEY", pem.as_bytes()));
         let key = blocks.first().and_then(|der| Ed25519SigningKey::from_pkcs8_der(der).ok());
@@ -104,24 +109,26 @@ impl UpgradeKey {
         })
     }
 
-    /// The same PEM.
+    /// Writes the private key as the PEM that [`from_pem`](Self::from_pem) reads.
     pub fn to_pem(&self) -> Zeroizing<String> {
         let der = Zeroizing::new([PKCS8_PREFIX, &*Zeroizing::new(self.0.as_seed())].concat());
         encode_pem("PRIVATE KEY", &der).into()
     }
 
-    /// What a policy names as its `upgrade-key`.
+    /// Returns the public key, which a policy names as its `upgrade-key`.
     pub fn public(&self) -> Digest {
         Digest(self.0.public_key().as_bytes())
     }
 
-    /// Lets `from` hand its data key to `to`, under the TCB rules of their policies.
+    /// Signs an approval that lets `from` hand its data key to `to`, under the TCB rules of their
+    /// policies.
     pub fn approve(&self, from: Release, to: Release) -> Approval {
         self.approve_with_tcb(from, to, BTreeSet::new(), 0)
     }
 
-    /// The same, with [more states](Approval::allow_tcb) to accept, or a
-    /// [higher floor](Approval::min_tcb_evaluation).
+    /// Signs an approval that lets `from` hand its data key to `to`, with [more TCB
+    /// states](Approval::allow_tcb) to accept or a [higher minimum evaluation
+    /// number](Approval::min_tcb_evaluation) than their policies have.
     pub fn approve_with_tcb(
         &self,
         from: Release,

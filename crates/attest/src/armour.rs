@@ -1,12 +1,13 @@
 //! PEM.
 
-/// One PEM block, such as a `CERTIFICATE`.
+/// Encodes `der` as one PEM block with the given label, such as `CERTIFICATE`.
 pub fn encode_pem(label: &str, der: &[u8]) -> String {
     let config = pem::EncodeConfig::new().set_line_ending(pem::LineEnding::LF);
     pem::encode_config(&pem::Pem::new(label, der), config)
 }
 
-/// The content of every PEM block with this label; none if the text is damaged.
+/// Returns the content of every PEM block in `text` that has the given label. The result is empty
+/// if the text is damaged.
 pub fn decode_pem(label: &str, text: &[u8]) -> Vec<Vec<u8>> {
     let blocks = pem::parse_many(text).unwrap_or_default().into_iter();
     blocks.filter(|block| block.tag() == label).map(pem::Pem::into_contents).collect()

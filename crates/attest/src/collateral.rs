@@ -16,34 +16,39 @@ use crate::{Check, Invalid, Refusal, Time};
 const TCB_INFO: &str = "tcbInfo";
 const QE_IDENTITY: &str = "enclaveIdentity";
 
-/// Well-formed collateral. Its signatures are checked with each quote, so it may come from anyone.
+/// The signed documents and revocation lists that are needed to judge one kind of platform's
+/// quotes.
+///
+/// A value of this type is only known to be well formed. Its signatures are checked with each
+/// quote, so it may come from anyone.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Collateral {
     pub(crate) fields: QuoteCollateralV3,
     validity: Range<Time>,
 }
 
-/// Collateral as Intel's API and attested certificates carry it.
+/// The parts of [`Collateral`], in the form in which Intel's API and attested certificates carry
+/// them.
 #[derive(Clone, Debug)]
 pub struct CollateralParts {
     /// The TCB levels of the platform.
     pub tcb_info: SignedDocument,
     /// The identity and TCB levels of the quoting enclave.
     pub qe_identity: SignedDocument,
-    /// The revoked platforms, in DER.
+    /// The list of revoked platforms, in DER.
     pub pck_crl: Vec<u8>,
-    /// The chain of that list's issuer, in PEM.
+    /// The certificate chain of the issuer of `pck_crl`, in PEM.
     pub pck_crl_issuer_chain: String,
-    /// The revoked CAs, in DER.
+    /// The list of revoked certificate authorities, in DER.
     pub root_ca_crl: Vec<u8>,
 }
 
 /// A JSON document with its signature.
 #[derive(Clone, Debug)]
 pub struct SignedDocument {
-    /// `{"NAME": {…}, "signature": "…"}`.
+    /// The document and its signature, in the form `{"NAME": {…}, "signature": "…"}`.
     pub json: String,
-    /// The chain of its signer, in PEM.
+    /// The certificate chain of the document's signer, in PEM.
     pub issuer_chain: String,
 }
 
@@ -55,12 +60,12 @@ impl Collateral {
         Self::new(QuoteCollateralV3 { pck_certificate_chain: None, ..fields })
     }
 
-    /// The same JSON.
+    /// Writes the collateral as the JSON that [`from_json`](Self::from_json) reads.
     pub fn to_json(&self) -> String {
         serde_json::to_string_pretty(&self.fields).expect("it holds only strings")
     }
 
-    /// Puts it together.
+    /// Builds collateral from its parts, and fails if one of them is malformed.
     pub fn from_parts(parts: CollateralParts) -> Result<Self, Invalid> {
         let (tcb_info, tcb_info_signature) = split(&parts.tcb_info.json, TCB_INFO)?;
         let (qe_identity, qe_identity_signature) = split(&parts.qe_identity.json, QE_IDENTITY)?;
@@ -78,7 +83,7 @@ impl Collateral {
         })
     }
 
-    /// Takes it apart.
+    /// Splits the collateral into the parts that [`from_parts`](Self::from_parts) takes.
     pub fn to_parts(&self) -> CollateralParts {
         let it = self.fields.clone();
         let join = |name, body, signature, issuer_chain| SignedDocument {
@@ -110,7 +115,7 @@ impl Collateral {
         Ok(Self { fields, validity: parts.into_iter().fold(Time(0)..Time(u64::MAX), overlap) })
     }
 
-    /// When all of its parts hold.
+    /// Returns the period during which every part of the collateral is valid.
     pub fn validity(&self) -> Range<Time> {
         self.validity.clone()
     }

@@ -2,8 +2,8 @@
 
 use crate::Invalid;
 
-/// Refuses a CPU on which the cryptography here would panic. An enclave need not ask: its host
-/// checks the CPU before loading it.
+/// Returns an error on a CPU where this crate's cryptography would panic. An enclave need not call
+/// this, because its host checks the CPU before loading it.
 pub fn check_cpu() -> Result<(), Invalid> {
     if graviola::util::is_cpu_supported() {
         return Ok(());

@@ -40,7 +40,8 @@ impl dcap_qvl::config::CryptoProvider for Dcap {
     }
 }
 
-/// A P-256 key that signs with SHA-256, also for `rcgen`. It is wiped when dropped.
+/// A P-256 private key that signs with SHA-256, and that `rcgen` can use to sign certificates. It
+/// is wiped when dropped.
 pub struct EcdsaKey {
     key: SigningKey<P256>,
     /// SEC 1: the byte 4, then x and y.
@@ -48,12 +49,12 @@ pub struct EcdsaKey {
 }
 
 impl EcdsaKey {
-    /// A new key.
+    /// Generates a random key.
     pub fn generate() -> Result<Self, graviola::Error> {
         Self::new(SigningKey::generate()?)
     }
 
-    /// Reads PKCS#8.
+    /// Reads a private key from PKCS#8 in DER.
     pub fn from_pkcs8(der: &[u8]) -> Result<Self, graviola::Error> {
         Self::new(SigningKey::from_pkcs8_der(der)?)
     }
@@ -64,18 +65,18 @@ impl EcdsaKey {
         Ok(Self { point: *point, key })
     }
 
-    /// The key as PKCS#8.
+    /// Writes the private key as PKCS#8 in DER.
     pub fn to_pkcs8(&self) -> Result<Zeroizing<Vec<u8>>, graviola::Error> {
         let mut room = Zeroizing::new([0; DER_ROOM]);
         Ok(self.key.to_pkcs8_der(&mut *room)?.to_vec().into())
     }
 
-    /// The public key as quotes hold it: x, then y.
+    /// Returns the public key as quotes hold it: the coordinate x, then y.
     pub fn coordinates(&self) -> &[u8] {
         &self.point[1..]
     }
 
-    /// A signature as quotes and collateral hold it: r, then s.
+    /// Signs `message`, and returns the signature as quotes and collateral hold it: r, then s.
     pub fn sign_raw(&self, message: &[u8]) -> Result<[u8; 64], graviola::Error> {
         let mut signature = [0; 64];
         self.key.sign::<Sha256>(&[message], &mut signature)?;

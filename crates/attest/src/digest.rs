@@ -13,13 +13,15 @@ use crate::Invalid;
 pub struct Digest(pub [u8; 32]);
 
 impl Digest {
-    /// The SHA-256 of `parts`, one after the other.
+    /// Returns the SHA-256 hash of the concatenation of `parts`.
     pub fn of(parts: &[&[u8]]) -> Self {
         Self(parts.iter().fold(Sha256::new(), Sha256::chain_update).finalize().into())
     }
 
-    /// What a quote holds to vouch for a statement. The prefix cannot start a CBOR map, so no
-    /// statement passes for the claims of an attested certificate.
+    /// Returns the hash that a quote holds to vouch for `statement`.
+    ///
+    /// The statement is hashed with a prefix that cannot start a CBOR map, so no statement can pass
+    /// for the claims of an attested certificate.
     pub fn of_statement(statement: &[u8]) -> Self {
         Self::of(&[b"samovar statement 1\0", statement])
     }
@@ -41,7 +43,8 @@ impl Digest {
 impl FromStr for Digest {
     type Err = Invalid;
 
-    /// Also takes what other tools print: a leading `0x`, capitals, and colons or spaces between.
+    /// Parses 64 hexadecimal digits. It also accepts the forms that other tools print: a leading
+    /// `0x`, capitals, and colons or spaces between digits.
     fn from_str(text: &str) -> Result<Self, Invalid> {
         let digits = text.replace(|it: char| it == ':' || it.is_whitespace(), "").to_lowercase();
         let mut bytes = [0; 32];

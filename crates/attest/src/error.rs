@@ -7,32 +7,32 @@ use std::fmt;
 #[error("{0}")]
 pub struct Invalid(pub String);
 
-/// Evidence was refused.
+/// The error that says why evidence was refused.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("the {check} check failed: {reason}")]
 pub struct Refusal {
     /// The first check that failed.
     pub check: Check,
-    /// What was found, and what to do about it.
+    /// A message that says what was found and what to do about it.
     pub reason: String,
 }
 
 /// One of the checks that evidence must pass.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Check {
-    /// It is a whole SGX quote, or a certificate with one, and nothing more.
+    /// The evidence is a whole SGX quote, or a certificate with one, and nothing more.
     Format,
     /// The quote vouches for the key of the certificate that carries it.
     KeyBinding,
-    /// It chains to Intel's root or to the simulator's.
+    /// The quote chains to Intel's root or to the simulator's.
     Root,
-    /// There is collateral, and it holds at the time of the check.
+    /// Collateral is present, and is valid at the time of the check.
     Collateral,
     /// Every signature holds, and nothing has been revoked.
     Signature,
     /// The enclave is initialised, runs in 64-bit mode, and has none of the platform's own keys.
     Attributes,
-    /// It comes from hardware, unless the policy allows the simulator.
+    /// The quote comes from hardware, unless the policy allows the simulator.
     Simulated,
     /// The enclave is closed to debuggers, unless the policy allows them.
     Debug,
@@ -57,7 +57,7 @@ pub enum Check {
 }
 
 impl Check {
-    /// The name in messages and in JSON.
+    /// Returns the name of the check as it appears in messages and in JSON.
     pub const fn name(self) -> &'static str {
         match self {
             Self::Format => "format",
@@ -80,7 +80,7 @@ impl Check {
         }
     }
 
-    /// A refusal by this check.
+    /// Creates a refusal by this check, with the given reason.
     pub fn refuse(self, reason: impl fmt::Display) -> Refusal {
         Refusal { check: self, reason: reason.to_string() }
     }

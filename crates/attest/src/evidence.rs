@@ -11,21 +11,21 @@ use crate::{Check, Digest, Invalid, Refusal, Time};
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Evidence {
-    /// Who vouches for it.
+    /// The root certificate that the quote chains to.
     pub root: Root,
-    /// Which enclave made it.
+    /// The identity of the enclave that made the quote.
     pub identity: Identity,
     /// The first half of the report data: the hash of a statement, or of a certificate's claims.
     pub data: Digest,
-    /// The second half: the hash of the service's settings.
+    /// The second half of the report data: the hash of the service's settings.
     pub settings_hash: Digest,
-    /// How well patched the platform is.
+    /// Intel's verdict on how well patched the platform is.
     pub tcb_status: TcbStatus,
-    /// Intel's advisories that apply to it.
+    /// The identifiers of Intel's security advisories that apply to the platform.
     pub advisories: Vec<String>,
-    /// Which of Intel's TCB evaluations says so.
+    /// The number of the TCB evaluation that `tcb_status` comes from.
     pub tcb_evaluation: u32,
-    /// When the collateral expires.
+    /// The time at which the collateral expires.
     pub valid_until: Time,
 }
 
@@ -39,18 +39,18 @@ impl Evidence {
     }
 }
 
-/// An enclave, as the CPU reports it.
+/// The identity of an enclave, as the CPU reports it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Identity {
-    /// The hash of its pages.
+    /// The measurement, which is a hash of the enclave's initial pages.
     pub mrenclave: Digest,
-    /// The hash of the key that signed it.
+    /// The hash of the public key that the enclave was signed with.
     pub mrsigner: Digest,
-    /// Which of the signer's products it is.
+    /// The number that tells the enclave from the signer's other products.
     pub product_id: u16,
-    /// Its security version.
+    /// The security version that the signer gave the enclave.
     pub svn: u16,
-    /// Whether its host can read and change its memory.
+    /// Whether this is a debug enclave, whose host can read and change its memory.
     pub debug: bool,
 }
 
@@ -59,7 +59,7 @@ pub struct Identity {
 pub enum Root {
     /// The Intel SGX Root CA.
     Intel,
-    /// The simulator's, whose private key is public: anyone can make any quote under it.
+    /// The simulator's root. Its private key is public, so anyone can make any quote under it.
     Simulator,
 }
 
@@ -79,7 +79,8 @@ impl Root {
     }
 }
 
-/// Intel's verdict on a platform. A revoked one is always refused, and so has no name here.
+/// Intel's verdict on a platform's trusted computing base (TCB). A revoked platform is always
+/// refused, so that status has no variant here.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(try_from = "String")]
 #[allow(missing_docs, reason = "Intel's names")]
@@ -93,7 +94,7 @@ pub enum TcbStatus {
 }
 
 impl TcbStatus {
-    /// Every state, from the best to the worst.
+    /// Every TCB status, from the best to the worst.
     pub const ALL: [Self; 6] = [
         Self::UpToDate,
         Self::SWHardeningNeeded,
@@ -107,7 +108,8 @@ impl TcbStatus {
 impl FromStr for TcbStatus {
     type Err = Invalid;
 
-    /// Also takes `out-of-date` and `OUT_OF_DATE`.
+    /// Parses a status such as `OutOfDate`, which may also be written `out-of-date` or
+    /// `OUT_OF_DATE`.
     fn from_str(name: &str) -> Result<Self, Invalid> {
         let name = name.replace(['-', '_', ' '], "");
         Self::ALL.into_iter().find(|it| it.to_string().eq_ignore_ascii_case(&name)).ok_or_else(

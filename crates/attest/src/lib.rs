@@ -1,8 +1,45 @@
-//! Checks SGX evidence against a [`Policy`], with the same code in enclaves and outside them.
+//! This crate checks SGX evidence against a [`Policy`], with the same code inside and outside
+//! enclaves.
 //!
-//! [`verify`] checks a quote, and [`tls`] checks the quote in a peer's certificate. Evidence from
-//! the simulator goes through the same verifier as evidence from hardware: only the [`Root`] that
-//! it chains to tells them apart. Nothing here does I/O.
+//! A [`Quote`] is a platform's signed statement of which enclave it runs, and [`Collateral`] is
+//! the data from Intel that is needed to judge a quote. The function [`verify()`] checks a quote,
+//! and the [`tls`] module checks the quote in a TLS peer's certificate. The crate does no I/O.
+//!
+//! Evidence from the simulator goes through the same verifier as evidence from hardware, and only
+//! the [`Root`] that it chains to tells them apart. Anyone can forge simulated evidence, so a
+//! policy refuses it by default.
+//!
+//! # Examples
+//!
+//! A policy is usually read from TOML. Malformed evidence is refused with the check that failed.
+//!
+//! ```
+//! use samovar_attest::{Check, Digest, Policy, Quote};
+//!
+//! let measurement = Digest([0xab; 32]);
+//! let policy = Policy::from_toml(&format!("mrenclave = \"{measurement}\""))?;
+//! assert!(policy.mrenclave.contains(&measurement));
+//! assert!(!policy.allow_simulated && !policy.allow_debug);
+//!
+//! let refusal = Quote::parse(b"not a quote").unwrap_err();
+//! assert_eq!(refusal.check, Check::Format);
+//! # Ok::<(), samovar_attest::Invalid>(())
+//! ```
+//!
+//! This program checks that a trusted enclave made a statement:
+//!
+//! ```no_run
+//! use std::fs;
+//!
+//! use samovar_attest::{Collateral, Policy, Quote, Time, verify};
+//!
+//! let policy = Policy::from_toml(&fs::read_to_string("policy.toml")?)?;
+//! let collateral = Collateral::from_json(&fs::read_to_string("collateral.json")?)?;
+//! let bytes = fs::read("quote.bin")?;
+//! let evidence = verify(&Quote::parse(&bytes)?, &collateral, Time::now(), &policy)?;
+//! evidence.check_statement(b"the result is 42")?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 #![cfg_attr(not(feature = "quotes"), allow(dead_code))]
 

@@ -14,22 +14,25 @@ use crate::{Check, Digest, Evidence, Invalid, Refusal, Root, TcbStatus};
 pub const BUILT_IN_SIGNER: Digest =
     Digest::from_hex(b"5ec6bdbac2bb8f856062552dca83c17f5c8655b876b9894e9aae3b053fc2ac61");
 
-/// What evidence must say. The default takes any production enclave on up-to-date hardware.
+/// The requirements that evidence must meet. The default accepts any production enclave on
+/// up-to-date hardware.
 ///
 /// A field at its default is not serialised, so adding one leaves every settings hash as it was.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Policy {
-    /// The accepted measurements; any, if empty. A file may leave them out, but not list none.
+    /// The accepted measurements. An empty set accepts any measurement. A policy file may leave
+    /// this key out, but may not give an empty list.
     #[serde(skip_serializing_if = "is_default", deserialize_with = "measurements")]
     pub mrenclave: BTreeSet<Digest>,
-    /// The accepted signer.
+    /// The accepted signer, or `None` to accept any.
     #[serde(skip_serializing_if = "is_default")]
     pub mrsigner: Option<Digest>,
-    /// The accepted product. Like the version, it is the signer's word, so pin the signer too.
+    /// The accepted product. The signer chooses this number and the security version, so pin the
+    /// signer too.
     #[serde(skip_serializing_if = "is_default")]
     pub product_id: Option<u16>,
-    /// The least security version.
+    /// The lowest accepted security version.
     #[serde(skip_serializing_if = "is_default")]
     pub min_svn: u16,
     /// The [hash](Self::settings_hash_with) of the service's policy and manifest.
@@ -38,13 +41,14 @@ pub struct Policy {
     /// The accepted TCB states besides `UpToDate`.
     #[serde(skip_serializing_if = "is_default", deserialize_with = "one_or_many")]
     pub allow_tcb: BTreeSet<TcbStatus>,
-    /// The least TCB evaluation number. It stops old collateral where there is no trusted clock.
+    /// The lowest accepted TCB evaluation number. It keeps old collateral out where there is no
+    /// trusted clock.
     #[serde(skip_serializing_if = "is_default")]
     pub min_tcb_evaluation: u32,
-    /// Accept enclaves whose host can read their memory.
+    /// Whether to accept debug enclaves, whose host can read their memory.
     #[serde(skip_serializing_if = "is_default")]
     pub allow_debug: bool,
-    /// Accept the simulator's quotes, which anyone can forge.
+    /// Whether to accept the simulator's quotes, which anyone can forge.
     #[serde(skip_serializing_if = "is_default")]
     pub allow_simulated: bool,
     /// The public key that [approves](crate::Approval) a service's successor.
@@ -64,19 +68,20 @@ impl Policy {
         Ok(policy)
     }
 
-    /// Whether it tells one enclave from another at all.
+    /// Returns whether the policy pins a measurement or a signer. If it pins neither, anyone's
+    /// enclave can meet it.
     pub fn names_an_enclave(&self) -> bool {
         !self.mrenclave.is_empty() || self.mrsigner.is_some()
     }
 
-    /// The hash that a service with this policy and `manifest` binds into its quotes and sealing
-    /// keys. The policy counts by its meaning, and the manifest byte for byte.
+    /// Returns the hash that a service with this policy and `manifest` binds into its quotes and
+    /// sealing keys. The policy counts by its meaning, and the manifest byte for byte.
     pub fn settings_hash_with(&self, manifest: &[u8]) -> Digest {
         let policy = serde_json::to_vec(self).expect("a policy has no map to fail on");
         Digest::of(&[b"samovar settings 1\0", &Digest::of(&[&policy]).0, manifest])
     }
 
-    /// Refuses a policy that trusts the built-in key.
+    /// Refuses a policy that trusts the built-in signing key, which is public.
     pub fn check_signer_is_private(&self) -> Result<(), Refusal> {
         Check::Mrsigner.require(
             self.mrsigner != Some(BUILT_IN_SIGNER),

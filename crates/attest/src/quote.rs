@@ -19,30 +19,33 @@ const KIND_LEN: usize = 2;
 const CUT_SHORT: &str = "it is cut short, or is no DCAP quote";
 const UNSUPPORTED: &str = "only SGX quotes of version 3 can be verified";
 
-/// A quote that claims a known root. Only [`verify`](crate::verify) says whether that is true.
+/// A well-formed quote that claims a known root. Only [`verify`](crate::verify()) checks whether
+/// its claims are true.
 #[derive(Debug)]
 pub struct Quote<'a> {
     pub(crate) bytes: &'a [u8],
     pub(crate) root_certificate: Vec<u8>,
     pub(crate) report_data: [u8; 64],
-    /// The root that it claims.
+    /// The root certificate that the quote claims to chain to.
     pub root: Root,
-    /// The kind of platform that it claims.
+    /// The kind of platform that the quote claims to come from.
     pub platform: PlatformKind,
 }
 
-/// What decides which collateral a quote needs.
+/// The properties of a platform that decide which collateral its quotes need.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct PlatformKind {
-    /// The family, model, stepping and platform type.
+    /// The code for the CPU's family, model and stepping and for the platform type.
     pub fmspc: [u8; 6],
-    /// Which of Intel's CAs certified it: `processor` or `platform`.
+    /// The Intel certificate authority that certified the platform: `processor` or `platform`.
     pub ca: &'static str,
 }
 
 impl<'a> Quote<'a> {
-    /// Refuses what `dcap-qvl` would pass over: bytes after the end, and a chain with more in it
-    /// than the three certificates that count.
+    /// Parses a DCAP quote of version 3, without checking its signatures.
+    ///
+    /// It is stricter than `dcap-qvl`: it refuses bytes after the end, and a chain that holds
+    /// anything besides the three certificates that count.
     pub fn parse(bytes: &'a [u8]) -> Result<Self, Refusal> {
         check_lengths(bytes)?;
         let quote = dcap_qvl::quote::Quote::parse(bytes).map_err(|_| malformed(CUT_SHORT))?;

@@ -8,17 +8,18 @@ use chrono::{DateTime, SecondsFormat};
 
 use crate::Invalid;
 
-/// Seconds since 1970, written as in RFC 3339.
+/// A point in time, in seconds since 1970. As text it is written as in RFC 3339.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Time(pub u64);
 
 impl Time {
-    /// The system's time. In an enclave that costs an exit, and is whatever the host says.
+    /// Returns the system's time. In an enclave this costs an exit, and the result is whatever the
+    /// host says.
     pub fn now() -> Self {
         Self(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs())
     }
 
-    /// This much later.
+    /// Returns the time that is `duration` later, counting whole seconds only.
     pub const fn plus(self, duration: Duration) -> Self {
         Self(self.0.saturating_add(duration.as_secs()))
     }

@@ -9,8 +9,8 @@ use crate::{Check, Collateral, Digest, Evidence, Identity, Policy, Quote, Refusa
 
 /// Checks a quote's signatures as of `now`, and then what it says against `policy`.
 ///
-/// A policy that [names no enclave](Policy::names_an_enclave) accepts every genuine one. In an
-/// enclave it is tested with 256 KiB of stack.
+/// A policy that [names no enclave](Policy::names_an_enclave) accepts every genuine one. Inside an
+/// enclave, this function is tested with 256 KiB of stack.
 pub fn verify(
     quote: &Quote,
     collateral: &Collateral,

@@ -1,11 +1,14 @@
-//! A `memcpy` for enclaves that move many bytes.
+//! This module provides a faster `memcpy` for enclaves that move many bytes.
 //!
-//! The target's own is three `rep` instructions, which are slow to start, and on some CPUs slow
-//! throughout when the two addresses are not aligned alike.
+//! The SGX target's own `memcpy` is three `rep` instructions, which are slow to start, and on some
+//! CPUs slow throughout when the two addresses are not aligned alike.
 #![allow(unsafe_code)]
 
-/// As C's `memcpy`, with AVX. It branches only on the length and the target's alignment. It is not
-/// hardened against LVI, nor fit for user memory, which must be written in whole words.
+/// Copies `len` bytes from `source` to `target` with AVX and returns `target`, like C's `memcpy`.
+///
+/// It branches only on the length and the target's alignment. It is not hardened against load value
+/// injection (LVI). Do not use it on memory outside the enclave, which must be written in whole
+/// words.
 ///
 /// # Safety
 /// The CPU must have AVX. `source` must be readable and `target` writable for `len` bytes, and

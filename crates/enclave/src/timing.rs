@@ -1,22 +1,23 @@
-//! The trusted half of a benchmark. See [`samovar_abi::timing`] for the protocol.
+//! This module is the trusted half of a benchmark. An enclave has no clock, so the host times the
+//! work, by the protocol that [`samovar_abi::timing`] describes.
 
 use std::error::Error;
 
 use samovar_abi::Host;
 use samovar_abi::timing::{BEGIN, END};
 
-/// Why a benchmark stopped. The run then counts as failed, never as a sample.
+/// An error that stops a benchmark. The run then counts as failed, never as a sample.
 pub type Failure = Box<dyn Error>;
 
-/// Work that can be timed.
+/// A piece of work that [`measure`] can time and check.
 pub trait Workload {
-    /// Makes fresh input. Not timed.
+    /// Makes fresh input for the next batch. This step is not timed.
     fn prepare(&mut self) {}
 
-    /// Does the work `iterations` times. Timed.
+    /// Does the work `iterations` times. This is the only step that is timed.
     fn run(&mut self, host: &mut dyn Host, iterations: u64) -> Result<(), Failure>;
 
-    /// Checks what [`run`](Self::run) produced. Not timed.
+    /// Checks what [`run`](Self::run) produced. This step is not timed.
     fn check(&mut self, host: &mut dyn Host) -> Result<(), Failure>;
 }
 

@@ -8,14 +8,16 @@ use std::sync::atomic::AtomicU64;
 use samovar_abi::usercall::{Usercall, WORD};
 use samovar_abi::{Function, Host, HostError, Shared};
 
-/// The host of this enclave. Make one for each thread and keep it, as it owns a lasting buffer.
+/// The implementation of [`Host`] that leaves the enclave to call the real host.
+///
+/// Make one for each thread and keep it, because it owns a buffer that later calls reuse.
 #[derive(Debug, Default)]
 pub struct Usercalls {
     buffer: Option<UserBuffer>,
 }
 
 impl Usercalls {
-    /// Costs nothing until the first exchange.
+    /// Creates a handle to the host. It allocates nothing until the first exchange.
     pub fn new() -> Self {
         Self::default()
     }

@@ -32,19 +32,19 @@ impl Choice {
     /// The condition that always holds.
     pub const TRUE: Self = Self(u64::MAX);
 
-    /// Whether `a < b`. Leaks nothing.
+    /// Returns the secret condition `a < b`. It leaks nothing.
     #[inline(always)]
     pub fn less(a: u64, b: u64) -> Self {
         Self(mask::less(a, b))
     }
 
-    /// Whether `a == b`. Leaks nothing.
+    /// Returns the secret condition `a == b`. It leaks nothing.
     #[inline(always)]
     pub fn equal(a: u64, b: u64) -> Self {
         Self::less(a ^ b, 1)
     }
 
-    /// `then` if the condition holds, else `otherwise`. Leaks nothing.
+    /// Returns `then` if the condition holds, and `otherwise` if it does not. It leaks nothing.
     #[inline(always)]
     #[must_use]
     pub fn select<T: Conditional>(self, then: T, mut otherwise: T) -> T {
@@ -52,7 +52,8 @@ impl Choice {
         otherwise
     }
 
-    /// Gives up the secret. **Leaks the condition**: say at each use why that is harmless.
+    /// Turns the secret condition into an ordinary `bool`. **This leaks the condition**, so say at
+    /// each use why that is harmless.
     #[inline]
     #[must_use]
     pub fn declassify(self) -> bool {
@@ -78,7 +79,8 @@ impl Choice {
 }
 
 impl From<bool> for Choice {
-    /// Leaks nothing itself, but the code that computed the `bool` may have branched.
+    /// Turns a `bool` into a secret condition. The conversion leaks nothing, but the code that
+    /// computed the `bool` may have branched.
     #[inline(always)]
     fn from(condition: bool) -> Self {
         Self::less(0, u64::from(condition))

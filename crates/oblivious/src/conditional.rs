@@ -4,13 +4,13 @@ use crate::Choice;
 
 /// A value that can be moved or swapped under a secret condition.
 ///
-/// Implemented for unsigned integers and for arrays of any implementor. Arrays, unlike slices,
-/// cannot differ in length. For a struct, forward each method to every field.
+/// The trait is implemented for unsigned integers and for arrays of any implementor. Arrays, unlike
+/// slices, cannot differ in length. For a struct, forward each method to every field.
 pub trait Conditional {
-    /// Copies `source` over `self` if `choice` holds. Leaks only the two addresses.
+    /// Copies `source` over `self` if `choice` holds. It leaks only the two addresses.
     fn move_if(&mut self, source: &Self, choice: Choice);
 
-    /// Exchanges `self` and `other` if `choice` holds. Leaks only the two addresses.
+    /// Exchanges `self` and `other` if `choice` holds. It leaks only the two addresses.
     fn swap_if(&mut self, other: &mut Self, choice: Choice);
 }
 
@@ -51,8 +51,8 @@ impl<T: Conditional, const N: usize> Conditional for [T; N] {
     }
 }
 
-/// Writes `from` over `to` if `choice` holds, and otherwise zeros, as far as both reach. Leaks only
-/// their addresses and lengths.
+/// Writes `from` over `to` if `choice` holds, and zeros otherwise, up to the length of the shorter
+/// slice. It leaks only the slices' addresses and lengths.
 #[inline]
 pub fn copy_or_clear(to: &mut [u8], from: &[u8], choice: Choice) {
     to.iter_mut().zip(from).for_each(|(to, &from)| *to = choice.select(from, 0));

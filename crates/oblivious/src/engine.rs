@@ -1,11 +1,12 @@
 //! Which code does the work, and on how many threads. None of it depends on the data.
 
-/// How a table is worked on. The result is the same, apart from what holes hold.
+/// The implementation and the number of threads that work on a table. Every engine gives the same
+/// result, apart from what holes hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Engine {
-    /// The plain reference: one pair of records at a time, on one thread.
+    /// The plain reference code handles one pair of records at a time, on one thread.
     Portable,
-    /// AVX2 where the CPU and the record size allow, and otherwise the reference.
+    /// AVX2 code is used where the CPU and the record size allow, and the reference code otherwise.
     Fastest {
         /// The most threads to use at once, the caller's included. It uses fewer on a short table,
         /// if no more can be started, or without the feature `threads`.

@@ -4,7 +4,8 @@ use core::fmt;
 
 use crate::network::MOST_RECORDS;
 
-/// The buffers or lengths given do not fit one another, or the heap. Nothing has been changed.
+/// The error for buffers or lengths that do not fit one another, or do not fit the heap. The call
+/// that returns it has changed nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ShapeError(pub(crate) Mismatch);
 

@@ -1,4 +1,5 @@
-//! Data-oblivious building blocks: no branch, address or division here depends on a secret.
+//! This crate sorts, merges, compacts, expands and shuffles data obliviously: no branch, memory
+//! address or division depends on a secret.
 //!
 //! Lengths and the places of buffers are public, and their contents are secret. Each function
 //! says what it leaks. [`Choice::declassify`] is the only way from a secret to a `bool`.

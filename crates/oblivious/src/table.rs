@@ -5,11 +5,11 @@ use crate::network::{self, Job, MOST_RECORDS};
 use crate::portable::{self, Pairs};
 use crate::{Choice, Conditional, Engine, ShapeError};
 
-/// Secret keys, each with a secret record that moves with it.
+/// A table of secret keys, each with a secret record that moves with it.
 ///
-/// Any count, any record size and any key will do. Work is several times as fast when the size is
-/// even and at most 1024, and fastest when 32 divides it and the address of the records. It is all
-/// in place.
+/// A table may have any number of records, any record size and any keys. Operations are several
+/// times as fast when the record size is even and at most 1024, and fastest when 32 divides both
+/// the size and the address of the records. They all work in place.
 ///
 /// Every method leaks the count, the record size and the addresses of the two buffers.
 ///
@@ -29,7 +29,8 @@ pub struct Table<'a> {
 }
 
 impl<'a> Table<'a> {
-    /// `records` must hold one record of `record_size` bytes for each key.
+    /// Makes a table of two buffers. `records` must hold one record of `record_size` bytes for each
+    /// key.
     pub fn new(
         keys: &'a mut [u64],
         records: &'a mut [u8],
@@ -45,19 +46,19 @@ impl<'a> Table<'a> {
         Ok(Self { keys, records, record_size, engine: Engine::default() })
     }
 
-    /// Chooses the code and the number of threads.
+    /// Sets the [`Engine`], which chooses the implementation and the number of threads.
     #[must_use]
     pub fn with(self, engine: Engine) -> Self {
         Self { engine, ..self }
     }
 
-    /// Sorts by ascending key. It is not stable.
+    /// Sorts the table by ascending key. The sort is not stable.
     pub fn sort(&mut self) {
         self.run(Job::Sort);
     }
 
-    /// Sorts a table whose keys ascend before place `second`, and again from there on. It is not
-    /// stable. Also leaks `second`.
+    /// Sorts a table that consists of two ascending runs, the second of which starts at place
+    /// `second`. The merge is not stable, and it also leaks `second`.
     pub fn merge(&mut self, second: usize) -> Result<(), ShapeError> {
         let len = self.keys.len();
         self.keys.get_mut(..second).ok_or(ShapeError(Mismatch::Runs { len }))?.reverse();
@@ -130,12 +131,14 @@ impl Pairs for Table<'_> {
     }
 }
 
-/// [`Table::sort`] on one thread. It allocates nothing.
+/// Sorts `keys` in ascending order and moves each record with its key. This is [`Table::sort`] on
+/// one thread, and it allocates nothing.
 pub fn sort(keys: &mut [u64], records: &mut [u8], record_size: usize) -> Result<(), ShapeError> {
     Table::new(keys, records, record_size).map(|mut table| table.sort())
 }
 
-/// The plain reference for [`sort`]. It gives the same output, even among equal keys.
+/// Sorts `keys` and their records with the plain reference code. The output equals that of
+/// [`sort`], even among equal keys.
 pub fn sort_portable(
     keys: &mut [u64],
     records: &mut [u8],

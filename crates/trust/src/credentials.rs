@@ -17,10 +17,11 @@ use crate::{Enclave, Error};
 
 const SUBJECT: &str = "Samovar enclave";
 
-/// A key that was made in the enclave and never leaves it, and two certificates for it.
+/// An enclave's identity in a TLS handshake: a private key that never leaves the enclave, and two
+/// certificates for that key.
 ///
-/// The first holds the quote and never changes, so that ordinary clients can pin it. The second
-/// holds the collateral, and is replaced as that is [refreshed](Self::refresh).
+/// The first certificate holds the quote and never changes, so that ordinary clients can pin it.
+/// The second holds the collateral, and [`refresh`](Self::refresh) replaces it.
 #[derive(Debug)]
 pub struct Credentials {
     enclave: Enclave,
@@ -32,11 +33,13 @@ pub struct Credentials {
 }
 
 impl Credentials {
-    /// How often a server should call [`refresh`](Self::refresh).
+    /// The interval at which a server should call [`refresh`](Self::refresh).
     pub const REFRESH_INTERVAL: Duration = Duration::from_mins(10);
 
-    /// `names` are host names or addresses, for clients that pin the certificate and check those.
-    /// This waits for the host to get a quote and collateral.
+    /// Generates a key and its certificates, waiting for the host to get a quote and collateral.
+    ///
+    /// `names` are the host names or addresses to put in the certificate, for clients that pin the
+    /// certificate and check its names.
     pub fn new(enclave: &Enclave, names: &[&str], now: Time) -> Result<Arc<Self>, Error> {
         let key = EcdsaKey::generate().map_err(Error::platform)?;
         let claims = extensions::claims(&key.subject_public_key_info());
@@ -78,7 +81,7 @@ impl Credentials {
         Ok(collateral.validity().end)
     }
 
-    /// The certificate with the quote.
+    /// Returns the certificate that holds the quote.
     pub fn certificate(&self) -> &CertificateDer<'static> {
         &self.certificate
     }
@@ -141,7 +144,7 @@ impl ResolvesClientCert for Credentials {
 #[cfg(all(test, not(target_env = "sgx")))]
 mod tests {
     use samovar_attest::{Check, Identity, Policy};
-    use samovar_machine::{Machine, collateral};
+    use samovar_sim_cpu::{Machine, collateral};
 
     use super::*;
 

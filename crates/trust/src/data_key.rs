@@ -19,33 +19,40 @@ const NONCE_LEN: usize = 24;
 const TAG_LEN: usize = 16;
 const SEALED_AS: &[u8] = b"samovar data key";
 
-/// The key under which a service stores everything. Only the key is sealed, so an upgrade moves
-/// 32 bytes and leaves the data as it is. It is wiped when dropped.
+/// The key under which a service encrypts everything that it stores.
+///
+/// Only the key is sealed, so an upgrade moves 32 bytes and leaves the data as it is. The key is
+/// wiped when dropped.
 #[derive(Clone)]
 pub struct DataKey(pub(crate) Zeroizing<[u8; 32]>);
 
 impl DataKey {
-    /// How much longer than its plaintext a ciphertext is.
+    /// The number of bytes by which a ciphertext is longer than its plaintext.
     pub const OVERHEAD: usize = 1 + NONCE_LEN + TAG_LEN;
 
-    /// A key for a new deployment. Store it, [sealed](Self::seal), before any data under it.
+    /// Generates a random key for a new deployment. Store it, [sealed](Self::seal), before you
+    /// store any data under it.
     pub fn generate() -> Result<Self, Error> {
         Ok(Self(random()?.into()))
     }
 
-    /// The key in the form to store: sealed to the enclave's measurement and settings.
+    /// Seals the key to the enclave's measurement and settings, and returns the bytes to store.
     pub fn seal(&self, enclave: &Enclave) -> Result<Vec<u8>, Error> {
         enclave.seal(SealTo::Measurement, SEALED_AS, &*self.0)
     }
 
-    /// Opens what [`seal`](Self::seal) made, even if it [is outdated](Enclave::is_outdated).
+    /// Recovers a key from the output of [`seal`](Self::seal), even if that output [is
+    /// outdated](Enclave::is_outdated).
     pub fn unseal(enclave: &Enclave, sealed: &[u8]) -> Result<Self, Error> {
         let key = enclave.unseal(SealTo::Measurement, SEALED_AS, sealed)?;
         Ok(Self(Zeroizing::new(key[..].try_into().map_err(|_| Error::Foreign)?)))
     }
 
+    /// Encrypts and authenticates `plaintext`, and returns the bytes to store.
+    ///
     /// `label` says what the data is and where it belongs, so that the host cannot pass off one
-    /// record as another. It is not stored. Nonces are random, so restored state repeats none.
+    /// record as another. The label is not stored. Nonces are random, so none repeats even if the
+    /// host restores an older state.
     pub fn encrypt(&self, label: &[u8], plaintext: &[u8]) -> Result<Vec<u8>, Error> {
         let nonce: [u8; NONCE_LEN] = random()?;
         let mut stored = [&[FORMAT][..], &nonce, plaintext, &[0; TAG_LEN]].concat();
@@ -54,7 +61,8 @@ impl DataKey {
         Ok(stored)
     }
 
-    /// Opens what [`encrypt`](Self::encrypt) made with the same label.
+    /// Decrypts the output of [`encrypt`](Self::encrypt). It fails if the key or the label differs,
+    /// or if the data was altered.
     pub fn decrypt(&self, label: &[u8], stored: &[u8]) -> Result<Zeroizing<Vec<u8>>, Error> {
         let (&format, rest) = stored.split_first().ok_or(Error::NotSealed)?;
         if format != FORMAT {

@@ -6,10 +6,11 @@ use sgx_isa::AttributesFlags;
 use crate::Error;
 use crate::platform::Platform;
 
-/// This enclave with the settings that its host gave it.
+/// The running enclave, together with the settings that its host gave it.
 ///
-/// The host is free to choose them, but their hash goes into every quote and sealing key. Under
-/// other settings the enclave is a stranger to its clients and to its own data.
+/// The host is free to choose the settings, but their hash goes into every quote and sealing key.
+/// Under other settings, the enclave cannot open its own data, and clients that pin the hash refuse
+/// it.
 #[derive(Clone, Debug)]
 pub struct Enclave {
     pub(crate) platform: Platform,
@@ -20,18 +21,22 @@ pub struct Enclave {
 }
 
 impl Enclave {
+    /// Binds the running enclave to its settings.
+    ///
     /// `policy` says which peers and successors to trust. `manifest` is every other setting that
     /// clients rely on, in any form, and may be empty.
     ///
-    /// In a Linux process the identity is all zeros, and quotes are the simulator's.
+    /// In a Linux process the identity is all zeros and quotes are the simulator's. The simulated
+    /// machine's secret is then kept in a file, which is created on first use.
     pub fn new(policy: Policy, manifest: &[u8]) -> Result<Self, Error> {
         Ok(Self::on(Platform::current()?, policy, manifest))
     }
 
-    /// Any enclave on any simulated machine, so that one test process can hold a whole cluster.
+    /// Creates an enclave with any identity on any simulated machine, so that one test process can
+    /// hold a whole cluster.
     #[cfg(not(target_env = "sgx"))]
     pub fn simulated(
-        machine: samovar_machine::Machine,
+        machine: samovar_sim_cpu::Machine,
         identity: Identity,
         policy: Policy,
         manifest: &[u8],
@@ -52,23 +57,23 @@ impl Enclave {
         Self { platform, cpusvn: report.cpusvn, identity, policy, settings_hash }
     }
 
-    /// What the CPU says of it.
+    /// Returns the enclave's identity as the CPU reports it.
     pub fn identity(&self) -> Identity {
         self.identity
     }
 
-    /// Its measurement and the hash of its settings.
+    /// Returns the enclave's measurement and the hash of its settings.
     pub fn release(&self) -> Release {
         Release { mrenclave: self.identity.mrenclave, settings_hash: self.settings_hash }
     }
 
-    /// The policy that it was given.
+    /// Returns the policy that the enclave was created with.
     pub fn policy(&self) -> &Policy {
         &self.policy
     }
 
-    /// The policy for the other enclaves of a cluster. Unless it says otherwise, they must have
-    /// this one's settings and this one's measurement.
+    /// Returns the policy by which to judge the other enclaves of a cluster. Unless the enclave's
+    /// own policy says otherwise, they must have this enclave's settings and measurement.
     pub fn policy_for_peers(&self) -> Policy {
         let mut policy = self.policy.clone();
         policy.settings_hash.get_or_insert(self.settings_hash);
@@ -78,13 +83,14 @@ impl Enclave {
         policy
     }
 
-    /// A quote that says that this enclave, with these settings, made `statement`.
+    /// Returns a quote that says that this enclave, with these settings, made `statement`.
     #[cfg(feature = "quotes")]
     pub fn quote(&self, statement: &[u8]) -> Result<Vec<u8>, Error> {
         self.quote_digest(Digest::of_statement(statement))
     }
 
-    /// The host's newest collateral for one of its quotes. Nothing vouches for it yet.
+    /// Asks the host for its newest collateral for one of this enclave's quotes. The collateral's
+    /// signatures are not checked here.
     #[cfg(feature = "quotes")]
     pub fn collateral(
         &self,

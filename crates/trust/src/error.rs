@@ -2,7 +2,8 @@
 
 use samovar_attest::{Invalid, Refusal};
 
-/// Each message names the cause and the remedy, and none holds a secret.
+/// An error from sealing, attesting or a hand-over. Each message names the cause and the remedy,
+/// and none holds a secret.
 #[derive(Debug, thiserror::Error)]
 #[allow(missing_docs, reason = "the messages say it")]
 pub enum Error {

@@ -19,8 +19,10 @@ use crate::{Credentials, DataKey, Error};
 /// and 32 bytes of an ordinary reply would become the key.
 const PROTOCOL: &[u8] = b"samovar-handover/1";
 
-/// One end of a hand-over. Carry [`outgoing`](Self::outgoing) bytes to the other end's
-/// [`receive`](Self::receive) until it [`is_done`](Self::is_done).
+/// One end of a hand-over, which moves a [`DataKey`] from an old release to its successor.
+///
+/// Carry each end's [`outgoing`](Self::outgoing) bytes to the other end's
+/// [`receive`](Self::receive) until [`is_done`](Self::is_done) is true.
 ///
 /// The old release changes nothing, so after a failure or a crash at any point it still has its
 /// data, and the hand-over can be repeated. The upgrade is complete when the successor has stored
@@ -40,7 +42,7 @@ enum State {
 }
 
 impl Handover {
-    /// The old release's end.
+    /// Starts the old release's end, which gives `key` to the successor that `approval` names.
     pub fn give(
         credentials: &Arc<Credentials>,
         approval: &Approval,
@@ -54,7 +56,8 @@ impl Handover {
         Ok(Self { connection: connection.into(), state: State::Giving(key.clone()) })
     }
 
-    /// The successor's end, which speaks first.
+    /// Starts the successor's end, which takes the key from the old release that `approval` names.
+    /// This end sends the first bytes.
     pub fn take(
         credentials: &Arc<Credentials>,
         approval: &Approval,
@@ -68,7 +71,8 @@ impl Handover {
         Ok(Self { connection: connection.map_err(Error::handover)?.into(), state })
     }
 
-    /// What to send now. After a failure too, as it tells the peer.
+    /// Returns the bytes to send to the peer now. Call it after a failure too, because those bytes
+    /// tell the peer what went wrong.
     pub fn outgoing(&mut self) -> Vec<u8> {
         let mut bytes = Vec::new();
         while self.connection.wants_write() {
@@ -77,7 +81,8 @@ impl Handover {
         bytes
     }
 
-    /// Takes the peer's bytes, split anywhere. After an error, drop the hand-over.
+    /// Processes bytes from the peer, which may be split anywhere. After an error, send the
+    /// [`outgoing`](Self::outgoing) bytes and drop the hand-over.
     pub fn receive(&mut self, mut bytes: &[u8]) -> Result<(), Error> {
         while !bytes.is_empty() && !self.is_done() {
             self.connection.read_tls(&mut bytes).map_err(Error::handover)?;
@@ -89,12 +94,12 @@ impl Handover {
         Ok(())
     }
 
-    /// Whether this end needs nothing more from the peer. There may still be bytes to send.
+    /// Returns whether this end needs nothing more from the peer. There may still be bytes to send.
     pub fn is_done(&self) -> bool {
         matches!(self.state, State::Given | State::Taken(_))
     }
 
-    /// The key, once the successor's end is done.
+    /// Returns the received key if this is the successor's end and the hand-over is done.
     pub fn into_key(self) -> Option<DataKey> {
         match self.state {
             State::Taken(key) => Some(key),

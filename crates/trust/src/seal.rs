@@ -19,13 +19,15 @@ use crate::{DataKey, Enclave, Error};
 const MAGIC: &[u8] = b"SEAL";
 const FORMAT: u8 = 1;
 
-/// Which enclaves can open sealed data. All must be on the same machine, with the same settings,
-/// product and debug mode, and have at least the security version of the one that sealed it.
+/// The set of enclaves that can open sealed data.
+///
+/// In either case, an enclave must be on the same machine, have the same settings, product and
+/// debug mode, and have at least the security version of the enclave that sealed the data.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SealTo {
-    /// Those with the same measurement.
+    /// Only enclaves with the same measurement can open the data.
     Measurement,
-    /// Any that the same key signs, now or later.
+    /// Any enclave that is signed with the same key, now or later, can open the data.
     Signer,
 }
 
@@ -59,7 +61,8 @@ impl Header {
 }
 
 impl Enclave {
-    /// Seals `secret`. `label` says what it is, must be given again to unseal, and is not stored.
+    /// Encrypts `secret` under a key that only the enclaves named by `to` can derive. `label` says
+    /// what the secret is. It is not stored, and must be given again to unseal.
     ///
     /// The host can always hand back an older sealed copy, or none. For many records, or data that
     /// must outlive this release, seal a [`DataKey`] instead.
@@ -68,10 +71,13 @@ impl Enclave {
         Ok([header.to_bytes(), self.key(to, &header)?.encrypt(label, secret)?].concat())
     }
 
-    /// Opens what [`seal`](Self::seal) made. The caller says whom it was sealed to; if the data
-    /// did, a host could plant data that another of the signer's enclaves had sealed.
+    /// Decrypts the output of [`seal`](Self::seal).
     ///
-    /// It opens data from every earlier version: see [`is_outdated`](Self::is_outdated).
+    /// The caller passes `to` again. If it were read from the data, a host could plant data that
+    /// another of the signer's enclaves had sealed.
+    ///
+    /// Data from every earlier security version opens too. Use [`is_outdated`](Self::is_outdated)
+    /// to detect such data.
     pub fn unseal(
         &self,
         to: SealTo,
@@ -82,8 +88,9 @@ impl Enclave {
         self.key(to, &header)?.decrypt(label, stored)
     }
 
-    /// Whether `sealed` is from an older security version or older microcode than the present ones.
-    /// The answer is authentic once [`unseal`](Self::unseal) has opened the same bytes.
+    /// Returns whether `sealed` is from an older security version or older microcode than the
+    /// present ones. The answer is authentic once [`unseal`](Self::unseal) has opened the same
+    /// bytes.
     ///
     /// Whoever broke those versions can read such data, and may have written it. Seal it again
     /// after an update, and refuse it where no update is expected.

@@ -1,4 +1,5 @@
-//! The two certificate extensions of the convention, whose values are CBOR.
+//! This module encodes the two certificate extensions of interoperable RA-TLS, whose values are
+//! CBOR.
 
 use std::convert::Infallible;
 
@@ -8,10 +9,11 @@ use sha2::{Digest as _, Sha256, Sha384, Sha512};
 
 use crate::{Collateral, CollateralParts, SignedDocument};
 
-/// `tcg-dice-conceptual-message-wrapper`: a quote and its claims.
+/// The object identifier of `tcg-dice-conceptual-message-wrapper`, the extension that holds a quote
+/// and its claims.
 pub const EVIDENCE: [u32; 6] = [2, 23, 133, 5, 4, 9];
 
-/// `tcg-dice-endorsement-manifest`: collateral.
+/// The object identifier of `tcg-dice-endorsement-manifest`, the extension that holds collateral.
 pub const ENDORSEMENTS: [u32; 6] = [2, 23, 133, 5, 4, 2];
 
 /// IANA's tag for an Intel TEE quote.
@@ -32,7 +34,8 @@ fn cbor(write: impl FnOnce(&mut Encoder<Vec<u8>>) -> Written<'_>) -> Vec<u8> {
     encoder.into_writer()
 }
 
-/// The claims that name a key, given as a `SubjectPublicKeyInfo`. A quote holds their SHA-256.
+/// Encodes the claims that name a key, which is given as a `SubjectPublicKeyInfo`. A quote holds
+/// the SHA-256 hash of these claims.
 pub fn claims(public_key: &[u8]) -> Vec<u8> {
     let hash = cbor(|out| out.array(2)?.u8(SHA_256)?.bytes(&Sha256::digest(public_key)));
     cbor(|out| out.map(1)?.str(KEY_CLAIM)?.bytes(&hash))
@@ -59,7 +62,7 @@ pub(super) fn names_key(claims: &[u8], public_key: &[u8]) -> Option<bool> {
     None
 }
 
-/// The value of the [`EVIDENCE`] extension.
+/// Encodes a quote and its claims as the value of the [`EVIDENCE`] extension.
 pub fn encode_evidence(quote: &[u8], claims: &[u8]) -> Vec<u8> {
     cbor(|out| out.tag(INTEL_QUOTE)?.array(2)?.bytes(quote)?.bytes(claims))
 }
@@ -71,7 +74,7 @@ pub(super) fn decode_evidence(value: &[u8]) -> Option<(&[u8], &[u8])> {
     (count == 2 && fields.position() == value.len()).then_some(evidence)
 }
 
-/// The value of the [`ENDORSEMENTS`] extension.
+/// Encodes collateral as the value of the [`ENDORSEMENTS`] extension.
 pub fn encode_endorsements(collateral: &Collateral) -> Vec<u8> {
     let parts = collateral.to_parts();
     let fields = [

@@ -1,4 +1,5 @@
-//! Attested TLS by the interoperable RA-TLS convention of the Confidential Computing Consortium.
+//! This module provides attested TLS, following the interoperable RA-TLS convention of the
+//! Confidential Computing Consortium.
 //!
 //! An enclave's certificate holds a quote that vouches for the certificate's key, and the handshake
 //! proves that the peer has that key. The results are plain `rustls` configurations, whose
@@ -21,13 +22,16 @@ pub use verifier::{Verifier, refusal_in};
 
 const HAS_SUITES: &str = "graviola has suites for TLS 1.3 and 1.2";
 
-/// The cryptography of every TLS connection in Samovar.
+/// Returns the cryptography provider that every TLS connection in Samovar uses.
 pub fn provider() -> Arc<CryptoProvider> {
     Arc::new(rustls_graviola::default_provider())
 }
 
-/// A client that accepts what `server` accepts, by `clock`. With `credentials` it is attested too.
-/// The server's name is sent, and plays no part in trust.
+/// Configures a TLS client that accepts only the servers that the verifier `server` accepts at the
+/// time that `clock` shows.
+///
+/// With `credentials`, the client attests itself too. The server's name is sent, but plays no part
+/// in trust.
 pub fn client_config(
     server: Verifier,
     credentials: Option<Arc<dyn ResolvesClientCert>>,
@@ -47,7 +51,8 @@ pub fn client_config(
     config
 }
 
-/// A server that shows `credentials`. With `clients`, it admits only enclaves that this accepts.
+/// Configures a TLS server that presents `credentials`. If `clients` is given, the server admits
+/// only the enclaves that this verifier accepts.
 pub fn server_config(
     credentials: Arc<dyn ResolvesServerCert>,
     clients: Option<Verifier>,

@@ -14,7 +14,7 @@ use x509_cert::der::{Decode, Encode};
 use super::extensions::{self, ENDORSEMENTS, EVIDENCE};
 use crate::{Check, Collateral, Digest, Evidence, Invalid, Policy, Quote, Refusal, Time};
 
-/// Accepts the peers, servers or clients, whose evidence meets a policy.
+/// A certificate verifier that accepts the servers or clients whose evidence meets a policy.
 #[derive(Clone, Debug)]
 pub struct Verifier {
     policy: Policy,
@@ -23,7 +23,8 @@ pub struct Verifier {
 }
 
 impl Verifier {
-    /// Fails unless the policy names an enclave, as anyone can run a genuine one of their own.
+    /// Creates a verifier for `policy`. It fails unless the policy names an enclave, because anyone
+    /// can run a genuine enclave of their own.
     pub fn new(policy: Policy) -> Result<Self, Invalid> {
         if !policy.names_an_enclave() {
             return Err(Invalid("the policy names no enclave; give mrenclave or mrsigner".into()));
@@ -31,19 +32,22 @@ impl Verifier {
         Ok(Self::of_any_enclave(policy))
     }
 
-    /// Takes a policy that names no enclave too: to look at a peer, not to trust it.
+    /// Creates a verifier even if `policy` names no enclave. Use it to inspect a peer, not to trust
+    /// one.
     pub fn of_any_enclave(policy: Policy) -> Self {
         let algorithms = super::provider().signature_verification_algorithms;
         Self { policy, collateral: None, algorithms }
     }
 
-    /// Uses this collateral, and not the peer's.
+    /// Makes the verifier use `collateral` in place of the collateral that the peer sends.
     pub fn with_collateral(self, collateral: Collateral) -> Self {
         Self { collateral: Some(collateral), ..self }
     }
 
-    /// What the handshake checks. Call it on a connection's `peer_certificates` to learn which
-    /// enclave the peer is. Without a handshake, it does not show that anyone has the key.
+    /// Checks a certificate chain as the handshake does, and returns its evidence.
+    ///
+    /// Call it on a connection's `peer_certificates` to learn which enclave the peer is. Without a
+    /// handshake, it does not show that anyone has the certificate's key.
     pub fn verify(&self, chain: &[CertificateDer], now: Time) -> Result<Evidence, Refusal> {
         let leaf = chain.first().and_then(|der| Certificate::from_der(der).ok());
         let leaf = leaf.ok_or_else(|| Check::Format.refuse("the peer's certificate is damaged"))?;
@@ -96,7 +100,7 @@ fn extension(certificate: &Certificate, oid: [u32; 6]) -> Option<&[u8]> {
     all.find(|it| it.extn_id.arcs().eq(oid)).map(|it| it.extn_value.as_bytes())
 }
 
-/// The refusal behind an error from `rustls`, or from I/O through it, if there is one.
+/// Returns the refusal that caused an error from `rustls`, or from I/O through it, if there is one.
 pub fn refusal_in<'a>(error: &'a (dyn std::error::Error + 'static)) -> Option<&'a Refusal> {
     if let Some(error) = error.downcast_ref::<io::Error>() {
         return refusal_in(error.get_ref()?);
@@ -107,8 +111,8 @@ pub fn refusal_in<'a>(error: &'a (dyn std::error::Error + 'static)) -> Option<&'
     }
 }
 
-/// The part that rustls asks of every verifier: that the peer has its certificate's key. The
-/// verifier needs a field `algorithms`, from [`provider`](super::provider).
+/// Implements the methods with which a `rustls` verifier checks that the peer has its certificate's
+/// key. The verifier needs a field `algorithms`, from [`provider`](super::provider).
 #[macro_export]
 macro_rules! handshake_signatures {
     () => {

@@ -6,18 +6,22 @@ use crate::error::Mismatch;
 use crate::network::{Job, TILE};
 
 impl Tiles<'_> {
-    /// Sorts a table that consists of ascending runs of so many tiles each. Also leaks `runs`.
+    /// Sorts a table that consists of ascending runs, whose lengths in tiles are `runs`. It also
+    /// leaks `runs`.
     pub fn merge(&mut self, runs: &[usize]) -> Result<(), ShapeError> {
         self.check(runs).map(|()| self.merge_runs(runs, false, false))
     }
 
-    /// As [`merge`](Self::merge), with the runs that [`descends`](Self::descends) names given in
-    /// descending order, which saves reversing them.
+    /// Sorts a table that consists of sorted runs, whose lengths in tiles are `runs`.
+    ///
+    /// Unlike [`merge`](Self::merge), it expects the runs that [`descends`](Self::descends) names
+    /// in descending order, which saves reversing them. It also leaks `runs`.
     pub fn merge_arranged(&mut self, runs: &[usize]) -> Result<(), ShapeError> {
         self.check(runs).map(|()| self.merge_runs(runs, false, true))
     }
 
-    /// Whether `run`, of so many `runs`, descends in [`merge_arranged`](Self::merge_arranged).
+    /// Returns whether run number `run`, out of `runs` runs, must be in descending order for
+    /// [`merge_arranged`](Self::merge_arranged).
     pub fn descends(run: usize, runs: usize) -> bool {
         match runs / 2 {
             0 => false,

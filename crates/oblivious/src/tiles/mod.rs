@@ -30,7 +30,7 @@ pub struct Tiles<'a> {
 }
 
 impl<'a> Tiles<'a> {
-    /// The words from one tile of such records to the next.
+    /// Returns the number of words that one tile takes, for records of `record_size` bytes.
     ///
     /// A spare cache line after the records makes it an odd number of lines. Otherwise the tiles that a
     /// pass takes together evict one another, and on Zen 3 it takes twice as long.
@@ -39,7 +39,8 @@ impl<'a> Tiles<'a> {
         (TILE + spare).saturating_add(record_size.saturating_mul(TILE / 8))
     }
 
-    /// `record_size` must be a multiple of 16, and `words` whole tiles.
+    /// Views `words` as a table of tiles. `record_size` must be a multiple of 16, and `words` must
+    /// hold whole tiles.
     #[inline(never)]
     pub fn new(words: &'a mut [u64], record_size: usize) -> Result<Self, ShapeError> {
         let tile = Self::words(record_size);
@@ -52,26 +53,26 @@ impl<'a> Tiles<'a> {
         Ok(Self { count: words.len() / tile, words, record_size, engine: Engine::default() })
     }
 
-    /// Chooses the code and the number of threads.
+    /// Sets the [`Engine`], which chooses the implementation and the number of threads.
     #[must_use]
     pub fn with(self, engine: Engine) -> Self {
         Self { engine, ..self }
     }
 
-    /// The number of tiles.
+    /// Returns the number of tiles.
     #[inline]
     pub fn count(&self) -> usize {
         self.count
     }
 
-    /// One tile. Panics if there is none of that number.
+    /// Returns the tile with the given number, and panics if there is none.
     #[inline]
     pub fn tile(&mut self, number: usize) -> Tile<'_> {
         let words = Self::words(self.record_size);
         split(&mut self.words[number * words..][..words])
     }
 
-    /// Each tile.
+    /// Iterates over the tiles in order.
     #[inline]
     pub fn iter_mut(&mut self) -> impl Iterator<Item = Tile<'_>> {
         pieces_mut(self.words, Self::words(self.record_size)).map(|tile| {
@@ -84,13 +85,13 @@ impl<'a> Tiles<'a> {
         })
     }
 
-    /// Each key.
+    /// Iterates over the keys of all tiles in order.
     #[inline]
     pub fn keys_mut(&mut self) -> impl Iterator<Item = &mut u64> {
         self.iter_mut().flat_map(|tile| tile.keys)
     }
 
-    /// Some of the tiles, as a table of their own. Panics if they are out of range.
+    /// Returns a range of the tiles as a table of their own, and panics if they are out of range.
     pub fn part(&mut self, tiles: Range<usize>) -> Tiles<'_> {
         let words = Self::words(self.record_size);
         let words = &mut self.words[tiles.start * words..tiles.end * words];
@@ -118,28 +119,31 @@ impl<'a> Tiles<'a> {
         tile.flip();
     }
 
-    /// As [`Table::sort`](crate::Table::sort).
+    /// Sorts the table by ascending key, as [`Table::sort`](crate::Table::sort) does.
     pub fn sort(&mut self) {
         self.run(Job::Sort);
     }
 
-    /// As [`Table::compact`](crate::Table::compact).
+    /// Moves the records that are not holes to the front, as
+    /// [`Table::compact`](crate::Table::compact) does.
     pub fn compact(&mut self) {
         network::number(self.keys_mut());
         self.run(Job::Compact);
     }
 
-    /// As [`Table::expand`](crate::Table::expand).
+    /// Moves each record to the place in its key, as [`Table::expand`](crate::Table::expand) does.
     pub fn expand(&mut self) {
         self.run(Job::Expand);
     }
 
-    /// Expands, and flips each tile as soon as it is done, which saves a pass over memory.
+    /// [Expands](Self::expand) the table and flips each tile as soon as it is done, which saves a
+    /// pass over memory.
     pub fn expand_and_flip(&mut self) {
         self.run_and_flip(Job::Expand, true);
     }
 
-    /// As [`Table::permute`](crate::Table::permute).
+    /// Puts the keys and records in the secret order that `network` was prepared for, as
+    /// [`Table::permute`](crate::Table::permute) does.
     #[cfg(feature = "alloc")]
     pub fn permute(&mut self, network: crate::Waksman) -> Result<(), ShapeError> {
         network.switches(self.count() * TILE).map(|switches| self.run(Job::Permute(switches)))

@@ -2,11 +2,11 @@
 
 use crate::network::TILE;
 
-/// Sixteen keys and their records.
+/// One tile of a [`Tiles`](crate::Tiles) table, which holds sixteen keys and their records.
 pub struct Tile<'a> {
-    /// In order, flipped or not.
+    /// The keys, which are in order whether or not the tile is flipped.
     pub keys: &'a mut [u64; TILE],
-    /// One after the other, unless flipped.
+    /// The records, which lie one after the other unless the tile is [flipped](Self::flip).
     pub records: &'a mut [u8],
 }
 

@@ -45,7 +45,7 @@ pub struct Waksman {
 }
 
 impl Waksman {
-    /// Prepares a network for `len` records. Leaks only `len`.
+    /// Prepares a network for `len` records. It leaks only `len`.
     ///
     /// The order is the one that [`Table::shuffle`](crate::Table::shuffle) makes of the same
     /// `random`, which must be cryptographic and must never repeat itself.
@@ -67,22 +67,25 @@ impl Waksman {
         prepare().ok_or(ShapeError(Mismatch::OutOfMemory(len)))
     }
 
-    /// The bytes of heap that a network for `len` records holds: about 9 for each.
+    /// Returns the bytes of heap that a network for `len` records holds, which is about 9 for each
+    /// record.
     pub fn heap(len: usize) -> usize {
         words(len.min(MOST_RECORDS)) * size_of::<u16>() + len.saturating_mul(size_of::<u32>())
     }
 
-    /// The further bytes that it takes for a while, to be prepared or to give an [`Order`].
+    /// Returns the further bytes of heap that a network for `len` records needs while it is
+    /// prepared or gives an [`Order`].
     pub fn scratch_heap(len: usize) -> usize {
         setup::scratch(len.min(MOST_RECORDS)) * size_of::<u64>()
     }
 
-    /// The number of records that it is for.
+    /// Returns the number of records that the network was prepared for.
     pub fn records(&self) -> usize {
         self.origins.len()
     }
 
-    /// A copy, so that a benchmark can time many uses. **Two uses of one network can be linked.**
+    /// Copies the network, so that a benchmark can time many uses. **Two uses of one network can be
+    /// linked.**
     #[cfg(feature = "replay")]
     #[inline]
     #[must_use]

@@ -10,15 +10,15 @@ use crate::error::Mismatch;
 use crate::network::{Job, TILE};
 use crate::{Choice, ShapeError, Tiles};
 
-/// Where the records of a shuffled table lie, by ascending key. It is no secret: whatever the keys
-/// are, every order is equally likely.
+/// The places of a shuffled table's records, by ascending key. The order is no secret, because
+/// every order is equally likely whatever the keys are.
 pub struct Order(
     /// Each secret key, and then its secret origin and its place, as the halves of a word.
     Zeroizing<Vec<[u64; 2]>>,
 );
 
 impl Order {
-    /// The place of the record that has `rank` others before it, if there is one.
+    /// Returns the place of the record that has `rank` others before it, if there is one.
     #[inline]
     #[allow(clippy::cast_possible_truncation, reason = "the place is the low half")]
     pub fn place(&self, rank: usize) -> Option<usize> {

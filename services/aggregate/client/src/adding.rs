@@ -12,16 +12,16 @@ use crate::{Answer, Client, Error, Refusal, Stream};
 const BATCH: usize = 1024;
 const BATCHES_IN_FLIGHT: usize = 8;
 
-/// What became of a value.
+/// The outcome for one value that was passed to [`Client::add_all`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Fate {
-    /// It was added, and this answer is durable.
+    /// The value was added, and this answer is stored on the server's disk.
     Added(Answer),
-    /// The stream did not take it.
+    /// The stream did not take the value.
     Refused(Refusal),
-    /// The server turned its whole batch down.
+    /// The server turned down the whole batch that held the value.
     Rejected,
-    /// It was sent, and no reply came. Sending it again may add it twice.
+    /// The value was sent, and no reply came. Sending it again may add it twice.
     Unknown,
 }
 

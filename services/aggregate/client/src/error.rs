@@ -2,16 +2,17 @@
 
 use crate::{Refusal, Rejection, Stream};
 
-/// After any but [`OutcomeUnknown`](Self::OutcomeUnknown), the request has changed nothing.
+/// An error from a request to the server. After any error but
+/// [`OutcomeUnknown`](Self::OutcomeUnknown), the request has changed nothing.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
     /// The server could not be asked, or did not answer a question.
     #[error("{0}; check that `samovar aggregate serve` runs there")]
     Unreachable(String),
-    /// Its evidence does not meet the policy.
+    /// The server's evidence does not meet the policy.
     #[error("refused: {0}")]
     Untrusted(#[from] samovar_attest::Refusal),
-    /// It runs the legacy image.
+    /// The server runs the legacy image, which is not private.
     #[error(
         "refused: the server runs the legacy image, which is not private; serve without --legacy"
     )]

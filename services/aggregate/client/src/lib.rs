@@ -1,7 +1,32 @@
-//! A blocking client for private running totals.
+//! This crate is a blocking client for Samovar's private running totals.
+//!
+//! Contributors add values to a named stream in an attested enclave, and anyone can read the
+//! stream's total with differentially private noise. A [`Client`] checks the server's evidence
+//! before it sends anything.
+//!
+//! The client never sends a value twice and never reconnects. A value that is sent again counts as
+//! a second value, and costs its contributor the privacy budget again.
+//!
+//! # Examples
+//!
+//! A stream's parameters can be examined without a server. [`Client::open`] makes this check
+//! against the contributor's own limit:
+//!
+//! ```
+//! use samovar_aggregate_client::{Budget, Mechanism, Parameters};
+//!
+//! // The stream takes up to 1,000 values, each clipped to between 0 and 20,000.
+//! let parameters = Parameters::new(Mechanism::Blt, 1000, [0.0, 20_000.0], Budget::Rho(0.5))?;
+//! assert!(parameters.is_within(Budget::Rho(1.0)));
+//! assert!(!parameters.is_within(Budget::Rho(0.1)));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! This contributor connects to a server, adds one value and then adds a batch:
 //!
 //! ```no_run
-//! # use samovar_aggregate_client::{Budget, Client, Fate, Policy};
+//! use samovar_aggregate_client::{Budget, Client, Fate, Policy};
+//!
 //! # fn main() -> Result<(), Box<dyn std::error::Error>> {
 //! let policy = Policy::from_toml(&std::fs::read_to_string("pins.toml")?)?;
 //! let mut client = Client::connect("example.org:8443", policy)?;
@@ -11,9 +36,6 @@
 //! client.add_all(&stream, [7100.0, 950.0], |fate| assert!(matches!(fate, Fate::Added(_))))?;
 //! # Ok(()) }
 //! ```
-//!
-//! It never sends a value twice and never reconnects. A value that is sent again is a second value,
-//! and costs its contributor the budget again.
 
 mod adding;
 mod connection;
@@ -30,7 +52,7 @@ pub use samovar_aggregate_protocol::{Credential, Name, Rejection, Status, Stream
 use samovar_aggregate_protocol::{Id, Invalid, Part, Request};
 pub use samovar_attest::{Evidence, Policy};
 
-/// One attested connection.
+/// A client with one attested connection to a server.
 pub struct Client {
     connection: Connection,
     evidence: Evidence,
@@ -39,16 +61,20 @@ pub struct Client {
 }
 
 impl Client {
-    /// How long [`connect`](Self::connect) lets a server keep silent.
+    /// The time for which a client made by [`connect`](Self::connect) waits for a silent server.
     pub const PATIENCE: Duration = Duration::from_secs(60);
 
-    /// Connects to `HOST:PORT`, if that is a private server whose evidence meets `policy`. A policy
-    /// that names no enclave admits only simulated ones, whose names prove nothing anyway.
+    /// Connects to `HOST:PORT`, and fails unless the server runs the private image and its evidence
+    /// meets `policy`.
+    ///
+    /// A policy that names no enclave admits only simulated ones, whose measurements prove nothing
+    /// anyway.
     pub fn connect(address: &str, policy: Policy) -> Result<Self, Error> {
         Self::connect_with_patience(address, policy, Self::PATIENCE)
     }
 
-    /// The same, giving up whenever the server is silent for that long.
+    /// Connects as [`connect`](Self::connect) does, but gives up whenever the server is silent for
+    /// as long as `patience`.
     pub fn connect_with_patience(
         address: &str,
         policy: Policy,
@@ -58,19 +84,20 @@ impl Client {
         Ok(Self { connection, evidence, shown: BTreeMap::new() })
     }
 
-    /// What the server has shown.
+    /// Returns the verified evidence that the server presented.
     pub fn evidence(&self) -> &Evidence {
         &self.evidence
     }
 
-    /// A stream's parameters and latest answer. This costs no privacy.
+    /// Reads a stream's parameters and latest answer. Reading costs no privacy.
     pub fn read(&mut self, name: &Name) -> Result<Stream, Error> {
         let stream: Stream = self.ask(&Request::Read(name.clone()), Part::read_whole)?;
         self.shown.insert(stream.id, stream.parameters);
         Ok(stream)
     }
 
-    /// The same, if its budget is within the contributor's own limit.
+    /// Reads a stream in order to add to it, and fails if its privacy budget is above `limit`, the
+    /// contributor's own limit.
     pub fn open(&mut self, name: &Name, limit: Budget) -> Result<Stream, Error> {
         let stream = self.read(name)?;
         match stream.parameters.is_within(limit) {
@@ -79,12 +106,12 @@ impl Client {
         }
     }
 
-    /// Every stream, by name.
+    /// Lists every stream, in order of name.
     pub fn list(&mut self) -> Result<Vec<Stream>, Error> {
         self.ask(&Request::List, Part::read_all)
     }
 
-    /// Makes a stream.
+    /// Creates a stream with the given name and parameters, using the owner's credential.
     pub fn create(
         &mut self,
         owner: &Credential,

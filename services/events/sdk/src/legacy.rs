@@ -1,4 +1,5 @@
-//! A module that speaks the original's protocol. **It is not secure**, and is a program of its own.
+//! This module runs an application's module with the protocol of the original Authentic Execution
+//! framework. **That protocol is not secure**, so it is built as a separate program.
 //!
 //! Its node calls it over standard input, with a command frame whose payload is an entry's number
 //! and its argument. It writes any outputs as commands, and then the result.
@@ -148,8 +149,8 @@ impl Instance {
     }
 }
 
-/// A whole program for the module that `make` gives for the stamp's name. It first writes a frame
-/// with its number and the [`Names`] of its endpoints.
+/// Runs the module that `make` gives for the stamp's name as a whole program. It first writes a
+/// frame with the module's number and the [`Names`] of its endpoints.
 pub fn main(make: impl FnOnce(&str) -> Option<Box<dyn Application>>) -> ExitCode {
     let run = || -> Result<(), samovar_service::Failure> {
         let stamp = crate::stamp()?;

@@ -1,4 +1,8 @@
-//! A module of an event-driven application is a type, and a table of its endpoints:
+//! This crate lets you write a module of an attested event-driven application.
+//!
+//! A module is a type that holds the state, with a table of named endpoints. A deployment connects
+//! the outputs of one module to the inputs of others. Implement [`Module`], and call [`program!`]
+//! to make a program of it:
 //!
 //! ```no_run
 //! use samovar_events_sdk::{Interface, Module, Outputs};
@@ -21,7 +25,40 @@
 //! samovar_events_sdk::program!(LightSwitch);
 //! ```
 //!
-//! All of it is trusted code. [`Core`] is all that a module does, on any kind of node.
+//! Everything in this crate is trusted code. [`Core`] runs a module in the same way on every kind
+//! of node.
+//!
+//! # Testing a module
+//!
+//! Every module implements [`Application`], so a test can call its endpoints and hand its state to
+//! a successor without a node:
+//!
+//! ```
+//! use samovar_events_sdk::protocol::Role;
+//! use samovar_events_sdk::{Application, Interface, Module, Outputs};
+//!
+//! #[derive(Default, serde::Serialize, serde::Deserialize)]
+//! struct Counter(u32);
+//!
+//! impl Module for Counter {
+//!     const INTERFACE: Interface<Self> =
+//!         Interface { inputs: &[("press", Self::press)], ..Interface::NONE };
+//! }
+//!
+//! impl Counter {
+//!     fn press(&mut self, _event: &[u8], _out: &mut Outputs) {
+//!         self.0 += 1;
+//!     }
+//! }
+//!
+//! let mut counter = Counter::default();
+//! let press = counter.names().find(Role::Input, "press").unwrap();
+//! counter.run(press, &[], &mut Outputs::default());
+//!
+//! let mut successor = Counter::default();
+//! successor.take_over(&counter.save()).unwrap();
+//! assert_eq!(successor.0, 1);
+//! ```
 
 #![cfg_attr(any(not(feature = "program"), target_os = "none"), no_std)]
 

@@ -8,30 +8,33 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use zeroize::Zeroizing;
 
-/// Takes an event, or the response to a request.
+/// A function of module `M` that takes an event, or the response to a request.
 pub type Take<M> = fn(&mut M, &[u8], &mut Outputs);
 
-/// Takes an argument, and gives a result.
+/// A function of module `M` that takes an argument and returns a result.
 pub type Call<M> = fn(&mut M, &[u8], &mut Outputs) -> Vec<u8>;
 
-/// A module's endpoints, by name.
+/// The table of a module's endpoints, by name.
 pub struct Interface<M: 'static> {
-    /// Each takes the events of the outputs that are connected to it.
+    /// The inputs, each of which takes the events of the outputs that are connected to it.
     pub inputs: &'static [(&'static str, Take<M>)],
-    /// See [`Outputs::send`].
+    /// The names of the outputs, on which the module sends events with [`Outputs::send`].
     pub outputs: &'static [&'static str],
-    /// Each is sent as an output is, and takes the responses, in order.
+    /// The requests. The module sends on one as on an output, and its function takes the responses
+    /// in order.
     pub requests: &'static [(&'static str, Take<M>)],
-    /// Each answers requests.
+    /// The handlers, each of which answers the requests that are connected to it.
     pub handlers: &'static [(&'static str, Call<M>)],
-    /// The deployer calls these. So can the node, at will, once one is made periodic.
+    /// The entry points that the deployer calls. Once an entry is made periodic, the node can call
+    /// it at will too.
     pub entries: &'static [(&'static str, Call<M>)],
-    /// Inputs that, all together, take only one connection: those that drive a device.
+    /// The names of inputs that together accept only one connection, such as those that drive a
+    /// device.
     pub exclusive: &'static [&'static str],
 }
 
 impl<M> Interface<M> {
-    /// No endpoints.
+    /// An interface with no endpoints. Write `..Interface::NONE` to leave the other fields empty.
     pub const NONE: Self = Self {
         inputs: &[],
         outputs: &[],
@@ -42,19 +45,20 @@ impl<M> Interface<M> {
     };
 }
 
-/// The state of a module. It starts as the default, and an update hands it over.
+/// A module of an application, and its state. The state starts as the default, and an update hands
+/// it to the successor.
 pub trait Module: Default + Serialize + DeserializeOwned + 'static {
-    /// Its endpoints.
+    /// The module's endpoints.
     const INTERFACE: Interface<Self>;
 
-    /// Reads a predecessor's state, which is in `postcard`. A version whose fields differ reads
-    /// the earlier type here. `None` calls the update off.
+    /// Reads a predecessor's state, which is encoded with `postcard`. Override it to read the
+    /// earlier type when a new version has other fields. Returning `None` calls the update off.
     fn restore(state: &[u8]) -> Option<Self> {
         decode(state).filter(|(_, rest)| rest.is_empty()).map(|(module, _)| module)
     }
 }
 
-/// Collects what a module sends.
+/// A collector for the events that a module sends during one call.
 #[derive(Default)]
 pub struct Outputs(pub(crate) Vec<(&'static str, Zeroizing<Vec<u8>>)>);
 
@@ -66,17 +70,19 @@ impl Outputs {
     }
 }
 
-/// A [`Module`] of any type.
+/// The form of [`Module`] that can be used as a trait object. Every module implements it.
 pub trait Application {
-    /// Its endpoints.
+    /// Returns the names of the module's endpoints.
     fn names(&self) -> Names;
-    /// Whether the input is among the exclusive ones.
+    /// Returns whether `endpoint` is one of the module's [exclusive](Interface::exclusive) inputs.
     fn is_exclusive(&self, endpoint: Endpoint) -> bool;
-    /// Runs an endpoint that it has.
+    /// Runs `endpoint` on `bytes` and returns its result, which is empty for all but handlers and
+    /// entries. The module must have that endpoint.
     fn run(&mut self, endpoint: Endpoint, bytes: &[u8], out: &mut Outputs) -> Vec<u8>;
-    /// Its state.
+    /// Encodes the module's state for a successor.
     fn save(&self) -> Vec<u8>;
-    /// Takes over a predecessor's state, if it can.
+    /// Replaces the module's state with a predecessor's, or returns `None` if that state cannot be
+    /// read.
     fn take_over(&mut self, state: &[u8]) -> Option<()>;
 }
 

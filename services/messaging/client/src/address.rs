@@ -12,16 +12,18 @@ use crate::Error;
 
 const PREFIX: Hrp = Hrp::parse_unchecked("smv");
 
-/// An account's number, its tag and its public key, so that no server can put another key in its place.
-/// As text it is Bech32m, whose checksum catches slips.
+/// The address that one user must know to write to another.
+///
+/// It holds the account's number, tag and public key, so no server can put another key in its
+/// place. As text it is Bech32m, whose checksum catches typing errors.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 pub struct Address {
-    /// Where its mail goes.
+    /// The account's number, to which mail is routed.
     pub user: UserId,
-    /// Tells it from a later holder of that number.
+    /// A value that tells this account from a later holder of the same number.
     pub tag: u64,
-    /// Its X25519 key.
+    /// The account's X25519 public key.
     pub key: [u8; 32],
 }
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use samovar_attest::Refusal;
 
-/// Each message names the cause and the remedy.
+/// An error from the messaging client. Each message names the cause and the remedy.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// The user asked for something that cannot be done.
@@ -13,23 +13,23 @@ pub enum Error {
     /// A server's evidence was not accepted.
     #[error("the server at {address} is not the manifest's: {refusal}")]
     Untrusted {
-        /// Where it is.
+        /// The address of the server.
         address: String,
-        /// Why not.
+        /// The reason why the evidence was refused.
         refusal: Refusal,
     },
-    /// A server has said no, and will again.
+    /// A server refused the request, and trying again will not help.
     #[error("{0}")]
     Refused(&'static str),
-    /// The cluster is not there, or not whole. Trying again may help.
+    /// Some or all of the cluster's servers cannot be reached. Trying again may help.
     #[error("cannot reach the cluster ({0}); see that all of its servers are up, and try again")]
     Unreachable(String),
     /// A file of the profile cannot be used.
     #[error("cannot use {} ({cause}); see to it, or restore the profile from a backup", path.display())]
     File {
-        /// The file.
+        /// The path of the file.
         path: PathBuf,
-        /// What is wrong.
+        /// A description of what is wrong with the file.
         cause: String,
     },
 }

@@ -23,19 +23,22 @@ pub(super) struct Session {
 type Answer = Result<Reply, String>;
 
 impl<A: Application + ?Sized> Core<A> {
-    /// Whether it has obeyed a command. From then on its deployer's keys cannot be changed.
+    /// Returns whether the instance has obeyed a command. From then on, its deployer's keys cannot
+    /// be changed.
     pub fn is_claimed(&self) -> bool {
         self.session.as_ref().is_some_and(|session| session.last.is_some())
     }
 
-    /// Takes fresh keys that only its deployer shares, unless it [is claimed](Self::is_claimed).
+    /// Sets the fresh keys that the instance shares only with its deployer, unless it [is
+    /// claimed](Self::is_claimed).
     pub fn set_keys(&mut self, keys: &Keys) {
         if !self.is_claimed() {
             self.session = Some(Session { channel: Channel::new(keys), last: None });
         }
     }
 
-    /// The sealed reply to a sealed command, if that is authentic and not stale.
+    /// Carries out a sealed command and returns the sealed reply, if the command is authentic and
+    /// not stale.
     pub fn manage(
         &mut self,
         now: u64,

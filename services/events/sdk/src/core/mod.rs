@@ -15,15 +15,17 @@ use crate::module::{check_length, sender};
 use crate::{Application, Outputs};
 use commands::Session;
 
-/// What a kind of node gives its modules.
+/// The services that a kind of node gives its modules.
 pub trait Platform: Wire {
-    /// Starts or stops taking times, and gives those so far.
+    /// Starts or stops recording the times at which events pass, and returns those recorded so far.
     fn probe(&mut self, _on: bool) -> Vec<Probe> {
         Vec::new()
     }
 }
 
-/// An instance. Times are nanoseconds by the host's word, and no guarantee rests on them.
+/// One running instance of a module, with its connections. It does no I/O.
+///
+/// Times are nanoseconds as the host reports them, and no guarantee rests on them.
 pub struct Core<A: ?Sized> {
     application: Box<A>,
     names: Names,
@@ -43,7 +45,7 @@ struct Connection {
 }
 
 impl<A: Application + ?Sized> Core<A> {
-    /// It has no keys, and so does nothing yet.
+    /// Creates an instance of `application`. It does nothing until it is given keys.
     pub fn new(application: Box<A>) -> Self {
         Self {
             names: application.names(),
@@ -56,12 +58,12 @@ impl<A: Application + ?Sized> Core<A> {
         }
     }
 
-    /// Where it is in its life.
+    /// Returns the phase of its life that the instance is in.
     pub fn phase(&self) -> Phase {
         self.phase
     }
 
-    /// Why it cannot go on, if the module has broken a rule.
+    /// Returns why the instance cannot go on, if the module has broken a rule.
     pub fn failure(&self) -> Option<&str> {
         self.failure.as_deref()
     }
@@ -70,7 +72,7 @@ impl<A: Application + ?Sized> Core<A> {
         matches!(self.phase, Phase::Running | Phase::Started) && self.failure.is_none()
     }
 
-    /// Whether it runs, and has room for what it might send.
+    /// Returns whether the instance is running and has room for the events that it might send.
     pub fn is_ready(&self) -> bool {
         self.is_running() && !self.connections.values().any(|it| it.end.is_full())
     }
@@ -84,7 +86,8 @@ impl<A: Application + ?Sized> Core<A> {
         header.and_then(&mut take).is_some()
     }
 
-    /// A periodic call, which is dropped unless the deployer allows it.
+    /// Makes a periodic call of the entry with this number. The call is dropped unless the deployer
+    /// allows it.
     pub fn tick(&mut self, entry: u16) {
         let entry = Endpoint::numbered(Role::Entry, entry).filter(|it| self.periodic.contains(it));
         if let Some(entry) = entry.filter(|_| self.is_ready()) {
@@ -92,7 +95,8 @@ impl<A: Application + ?Sized> Core<A> {
         }
     }
 
-    /// Lets `work` have the module. It gets outputs only while the instance [is ready](Self::is_ready).
+    /// Calls `work` with the module. `work` gets outputs to send on only while the instance [is
+    /// ready](Self::is_ready).
     pub fn with<T>(&mut self, work: impl FnOnce(&mut A, Option<&mut Outputs>) -> T) -> T {
         let mut outputs = Outputs::default();
         let ready = self.is_ready().then_some(&mut outputs);
@@ -101,7 +105,8 @@ impl<A: Application + ?Sized> Core<A> {
         result
     }
 
-    /// Delivers what has arrived and sends what is due. It says when to call it again.
+    /// Delivers the events that have arrived and sends the frames that are due. It returns the time
+    /// at which to call it again, if there is one.
     pub fn poll(&mut self, now: u64, wire: &mut dyn Wire) -> Option<u64> {
         match self.phase {
             Phase::Frozen(until) if until > now => return Some(until),

@@ -13,29 +13,32 @@ use samovar_service::{Event, Failure, Outbox, Runtime, Service};
 use crate::{Application, Module, Outputs};
 use shell::Shell;
 
-/// What the deployer wrote into this program.
+/// Returns the stamp that the deployer wrote into this program, which is part of its measurement.
 pub fn stamp() -> Result<Stamp<'static>, Failure> {
     Ok(crate::stamp::read().ok_or("this is a module; start it with `samovar events deploy`")?)
 }
 
-/// What the node says of where this program runs. Nothing vouches for it.
+/// Returns where this program runs, according to its node. Nothing vouches for the answer.
 pub fn placement(runtime: &Runtime) -> Result<Placement, Failure> {
     Ok(decode(runtime.input()).ok_or("the node did not say where it is")?.0)
 }
 
-/// A module with sockets of its own, such as a web server. `Kind(0)` and timer 0 are taken.
+/// A module with sockets of its own, such as a web server. It must not use `Kind(0)` or timer 0,
+/// which are taken.
 pub trait Hosted {
-    /// The module.
+    /// Returns the module.
     fn application(&self) -> &dyn Application;
-    /// The same, to change.
+    /// Returns the module mutably.
     fn application_mut(&mut self) -> &mut dyn Application;
-    /// Takes an event that is not the node's. It may change its state only if it has `outputs`.
+    /// Handles an event that is not meant for the connection to the node. The module may change its
+    /// state only if it is given `outputs`.
     fn on(&mut self, _event: Event<'_>, _out: &mut Outbox, _outputs: Option<&mut Outputs>) {}
-    /// Follows everything that may have run the module. It may listen only in [`Phase::Running`].
+    /// Runs after everything that may have run the module. It may listen on a port only in
+    /// [`Phase::Running`].
     fn flush(&mut self, _phase: Phase, _out: &mut Outbox) {}
 }
 
-/// A module with no sockets.
+/// A wrapper that makes a module with no sockets of its own [`Hosted`].
 #[derive(Default)]
 pub struct Plain<M>(M);
 
@@ -71,12 +74,12 @@ impl Application for dyn Hosted {
     }
 }
 
-/// The service that runs `module`, for a program that adds adapters of its own.
+/// Returns the service that runs `module`, for a program that adds adapters of its own.
 pub fn serve(runtime: &Runtime, module: Box<dyn Hosted>) -> Result<impl Service + use<>, Failure> {
     Shell::service(runtime, stamp()?, module)
 }
 
-/// A whole program.
+/// Runs module `M` as a whole program. The macro [`program!`](crate::program!) calls this function.
 pub fn main<M: Module>() -> ExitCode {
     if cfg!(feature = "legacy") {
         return crate::legacy::main(|_| Some(Box::new(M::default())));

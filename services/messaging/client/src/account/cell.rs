@@ -29,7 +29,7 @@ pub(super) const FRAGMENT_HEAD: usize = 14;
 /// A user's secrets. They are wiped when dropped, and cannot be printed.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Keys {
-    /// What it logs in with, which its storage server knows too.
+    /// The secret that the user logs in with, which their storage server knows too.
     pub login: Key,
     private: Zeroizing<[u8; 32]>,
 }
@@ -66,7 +66,7 @@ impl Cell {
 }
 
 impl Keys {
-    /// New ones.
+    /// Generates random keys for a new account.
     pub fn generate() -> Self {
         Self { login: random().into(), private: random().into() }
     }

@@ -39,7 +39,7 @@ impl Peer {
 }
 
 impl Account {
-    /// The epoch from which to follow, given what a login says of the cluster.
+    /// Takes in what a login says of the cluster, and returns the epoch from which to fetch mail.
     pub fn resume(&mut self, oldest: u64, next: u64, directory: Directory) -> u64 {
         self.directory = directory;
         if self.next_epoch > next {
@@ -51,7 +51,8 @@ impl Account {
         self.next_epoch
     }
 
-    /// The plaintext of this epoch's upload. Peers take turns, with one cell each at most.
+    /// Returns the plaintext of this epoch's upload. Recipients take turns, and each gets at most
+    /// one cell of the upload.
     pub fn upload(
         &mut self,
         shape: &Shape,
@@ -100,8 +101,9 @@ impl Account {
         Ok(bytes)
     }
 
-    /// Takes a mailbox's plaintext, and returns whether this account's upload was in its epoch. One
-    /// of an epoch that it has had is ignored. `keep_epochs` is the manifest's.
+    /// Processes a mailbox's plaintext, and returns whether this account's upload was in that
+    /// epoch. A mailbox from an epoch that the account has already processed is ignored. Pass the
+    /// manifest's `keep_epochs`.
     pub fn receive(
         &mut self,
         shape: &Shape,

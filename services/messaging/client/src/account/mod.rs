@@ -21,7 +21,7 @@ pub use notice::{Acquaintance, Notice, Relation};
 use outgoing::{Outgoing, Queued};
 use slots::Slots;
 
-/// The longest text, in bytes of UTF-8.
+/// The length of the longest text that can be sent, in bytes of UTF-8.
 pub const LONGEST_TEXT: usize = 64 << 10;
 
 /// Below this, the encryption leaves too little of a message.
@@ -32,7 +32,8 @@ const TEXT: u8 = 0;
 const INVITATION: u8 = 1;
 const TOKEN: u8 = 2;
 
-/// All that a user must keep. It holds secrets, and cannot be printed.
+/// A user's keys, contacts and messages under way. An account holds secrets, so it cannot be
+/// printed.
 #[derive(Serialize, Deserialize)]
 pub struct Account {
     keys: Keys,
@@ -85,7 +86,8 @@ impl Peer {
 }
 
 impl Account {
-    /// Whether people can talk on a cluster of this shape. A benchmark's may be too bare.
+    /// Checks that people can talk on a cluster of this shape. A benchmark's cluster may lack a
+    /// channel or have messages that are too short.
     pub fn check(shape: &Shape) -> Result<(), Error> {
         if shape.token().is_on()
             && shape.id().is_on()
@@ -99,7 +101,8 @@ impl Account {
         )))
     }
 
-    /// The account that was registered with these keys under this number and tag, during `epoch`.
+    /// Creates the account that was registered with these keys under this number and tag, during
+    /// `epoch`.
     pub fn new(keys: Keys, user: UserId, tag: u64, epoch: u64) -> Self {
         Self {
             address: Address { user, tag, key: keys.public() },
@@ -115,17 +118,18 @@ impl Account {
         }
     }
 
-    /// What others write to.
+    /// Returns the address at which others can write to this account.
     pub fn address(&self) -> Address {
         self.address
     }
 
-    /// Its secrets.
+    /// Returns the account's secret keys.
     pub fn keys(&self) -> &Keys {
         &self.keys
     }
 
-    /// Reads an address, or the name of an acquaintance.
+    /// Returns the address that `who` stands for, which is an address as text or the name of an
+    /// acquaintance.
     pub fn find(&self, who: &str) -> Result<Address, Error> {
         if Address::resembles(who) {
             return who.parse();
@@ -137,7 +141,7 @@ impl Account {
         named.map(|(address, _)| *address).ok_or_else(unknown)
     }
 
-    /// What it knows of a user.
+    /// Returns what the account knows of the user at `address`, if anything.
     pub fn acquaintance(&self, address: Address) -> Option<Acquaintance> {
         self.peers.get(&address).map(|peer| Acquaintance {
             address,
@@ -148,12 +152,12 @@ impl Account {
         })
     }
 
-    /// Everyone that it has written to or heard from.
+    /// Iterates over everyone that the account has written to or heard from.
     pub fn acquaintances(&self) -> impl Iterator<Item = Acquaintance> {
         self.peers.keys().filter_map(|address| self.acquaintance(*address))
     }
 
-    /// Names a user, for this account alone.
+    /// Gives the user at `address` a name, which only this account sees.
     pub fn name(&mut self, address: Address, name: &str) -> Result<(), Error> {
         let is_plain = |it: char| it.is_alphanumeric() || "-_.".contains(it);
         if !(1..=64).contains(&name.len())
@@ -173,8 +177,8 @@ impl Account {
         Ok(())
     }
 
-    /// Invites a user to be a contact, or accepts its invitation. It then learns when this user is
-    /// online, from receipts.
+    /// Invites a user to be a contact, or accepts their invitation. From receipts, a contact learns
+    /// when this account is online.
     pub fn welcome(&mut self, address: Address) {
         let peer = self.peers.entry(address).or_default();
         (peer.is_welcome, peer.is_removed) = (true, false);
@@ -182,7 +186,8 @@ impl Account {
         self.unread.retain(|notice| *notice != Notice::Invited { from: address });
     }
 
-    /// Ignores a user from now on, and revokes its slot. Texts that wait for it fail.
+    /// Ignores a user from now on, and revokes their slot in this account's mailbox. Texts that are
+    /// waiting to go to them fail.
     pub fn remove(&mut self, address: Address) {
         let peer = self.peers.entry(address).or_default();
         (peer.is_welcome, peer.is_removed, peer.is_owed_a_receipt) = (false, true, false);
@@ -208,17 +213,17 @@ impl Account {
         Ok(self.last_id)
     }
 
-    /// Whether anything has yet to be sent for the first time.
+    /// Returns whether anything has yet to be sent for the first time.
     pub fn has_unsent(&self) -> bool {
         self.peers.values().any(|peer| peer.outgoing.has_unsent())
     }
 
-    /// The notices that have not been taken, oldest first.
+    /// Returns the notices that have not been taken, oldest first.
     pub fn unread(&self) -> &[Notice] {
         &self.unread
     }
 
-    /// Takes them.
+    /// Removes the unread notices and returns them, oldest first.
     pub fn take_unread(&mut self) -> Vec<Notice> {
         std::mem::take(&mut self.unread)
     }

@@ -4,16 +4,17 @@ use serde::{Deserialize, Serialize};
 
 use crate::Address;
 
-/// Something that happened. `id` is what [`send`](crate::Account::send) returned.
+/// Something that the user should be told. A field `id` holds the number that
+/// [`send`](crate::Account::send) returned for the text.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "what", rename_all = "lowercase")]
 #[allow(missing_docs, reason = "the variants explain their fields")]
 pub enum Notice {
-    /// A message from the holder of that address's key. Its text may hold any character.
+    /// A message arrived from the holder of the key in `from`. Its text may hold any character.
     Received { from: Address, text: String },
-    /// That user would be a contact.
+    /// The user `from` has asked to be a contact.
     Invited { from: Address },
-    /// That user is now a contact.
+    /// The user `from` is now a contact.
     Accepted { from: Address },
     /// A contact's client has the message.
     Delivered { to: Address, id: u64, text: String },
@@ -29,7 +30,7 @@ pub enum Notice {
 }
 
 impl Notice {
-    /// The number of the text whose fate it tells.
+    /// Returns the number of the sent text that the notice is about, if it is about one.
     pub fn id(&self) -> Option<u64> {
         match self {
             Self::Delivered { id, .. } | Self::Sent { id, .. } | Self::Failed { id, .. } => {
@@ -40,16 +41,16 @@ impl Notice {
     }
 }
 
-/// How two users stand.
+/// The relation between this account's user and another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Relation {
-    /// Neither has asked.
+    /// Neither user has invited the other.
     Stranger,
-    /// This user has asked.
+    /// This user has invited the other.
     Invited,
-    /// The other has asked.
+    /// The other user has invited this one.
     Inviting,
-    /// Both have agreed.
+    /// Both users have agreed to be contacts.
     Contact,
     /// This user has removed the other, and ignores what it sends.
     Removed,
@@ -58,14 +59,14 @@ pub enum Relation {
 /// A user that an account knows of.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Acquaintance {
-    /// Its address.
+    /// The other user's address.
     pub address: Address,
-    /// What this user calls it.
+    /// The name that this account has given the other user.
     pub name: Option<String>,
-    /// How they stand.
+    /// The relation between the two users.
     pub relation: Relation,
-    /// The texts to it that are not yet delivered.
+    /// The numbers of the texts to the other user that are not yet delivered.
     pub pending: Vec<u64>,
-    /// Whether this user has a token for its mailbox, which may have expired since.
+    /// Whether this account has a token for the other user's mailbox. The token may have expired.
     pub has_token: bool,
 }

@@ -16,9 +16,9 @@ use online::Online;
 
 const RETRY: Duration = Duration::from_millis(250);
 
-/// One user of one cluster.
+/// One user's client for one cluster. It keeps an account in a folder, called the profile.
 pub struct Client {
-    /// Its conversations. Changes are saved with the next epoch, or by [`save`](Self::save).
+    /// The user's conversations. Changes are saved with the next epoch, or by [`save`](Self::save).
     pub account: Account,
     manifest: Manifest,
     shape: Shape,
@@ -29,9 +29,10 @@ pub struct Client {
 /// An epoch that a client has taken part in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Epoch {
-    /// Its number.
+    /// The number of the epoch.
     pub number: u64,
-    /// How many users uploaded in it, by the enclaves' count. The operator may run some of them.
+    /// The number of users who uploaded in the epoch, by the enclaves' count. The operator may run
+    /// some of them.
     pub online: u32,
 }
 
@@ -85,7 +86,7 @@ impl Client {
         client.save().map(|()| client)
     }
 
-    /// Opens a profile. It stays offline until its first epoch.
+    /// Opens the profile in `folder`. The client stays offline until its first epoch.
     pub fn open(folder: &Path) -> Result<Self, Error> {
         let (profile, manifest, account) = Profile::open(folder)?;
         Ok(Self {
@@ -97,7 +98,7 @@ impl Client {
         })
     }
 
-    /// Its cluster.
+    /// Returns the manifest of the client's cluster.
     pub fn manifest(&self) -> &Manifest {
         &self.manifest
     }
@@ -114,7 +115,7 @@ impl Client {
         self.profile.save_manifest(&self.manifest)
     }
 
-    /// Stores the account, durably.
+    /// Writes the account to the profile, and returns once it is on disk.
     pub fn save(&self) -> Result<(), Error> {
         self.profile.save(&self.account)
     }
@@ -129,7 +130,7 @@ impl Client {
         self.save()
     }
 
-    /// The notices that have been read, oldest first.
+    /// Returns the notices that have been read, oldest first.
     pub fn history(&self) -> Result<Vec<Notice>, Error> {
         self.profile.history()
     }
@@ -140,16 +141,18 @@ impl Client {
         self.online = None;
     }
 
-    /// Catches up, uploads, and returns once that epoch's mail is stored. It logs in, and again
-    /// after a fault, and gives up when `patience` passes with no mail.
+    /// Takes part in one epoch: it fetches missed mail, uploads, and returns once that epoch's mail
+    /// is stored. It logs in when needed, also after a fault, and gives up when `patience` passes
+    /// with no mail.
     ///
     /// Call it again at once to stay online. Servers and the network see when a user is online and
-    /// nothing else, so that should not depend on what it has to say.
+    /// nothing else, so being online should not depend on what the user has to say.
     pub fn next_epoch(&mut self, patience: Duration) -> Result<Epoch, Error> {
         self.next_epoch_with(patience, |_| {})
     }
 
-    /// As [`next_epoch`](Self::next_epoch), and calls `last_call` just before each upload is made.
+    /// Takes part in one epoch as [`next_epoch`](Self::next_epoch) does, and calls `last_call` just
+    /// before each upload is made.
     pub fn next_epoch_with(
         &mut self,
         patience: Duration,

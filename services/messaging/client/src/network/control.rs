@@ -12,13 +12,14 @@ use zeroize::Zeroizing;
 use super::{connect, failed, not_the_protocol, read_frame, write_frame};
 use crate::Error;
 
-/// A connection to a storage server. Nothing is sent until it has shown that it is the manifest's.
+/// An attested connection to a storage server. Nothing is sent until the server has shown that it
+/// is the one in the manifest.
 pub struct Control {
     stream: StreamOwned<ClientConnection, TcpStream>,
     address: String,
 }
 
-/// See [`Answer::LoggedIn`].
+/// The result of logging users in. Its fields are those of [`Answer::LoggedIn`].
 #[allow(missing_docs)]
 pub struct Logins {
     pub session: SessionId,
@@ -29,7 +30,7 @@ pub struct Logins {
 }
 
 impl Control {
-    /// Connects to that server.
+    /// Connects to the server that has the number `server` in the manifest.
     pub fn connect(manifest: &Manifest, server: usize) -> Result<Self, Error> {
         let verifier = Verifier::new(manifest.policy_for_clients()).map_err(Error::usage)?;
         let config = client_config(verifier, None, &Clock::system());
@@ -38,7 +39,7 @@ impl Control {
         Ok(Self { stream: StreamOwned::new(tls.map_err(Error::usage)?, socket), address })
     }
 
-    /// Makes accounts from their login secrets. Nothing, if the server has no room.
+    /// Creates accounts from their login secrets, or returns `None` if the server has no room.
     pub fn register(
         &mut self,
         code: Option<&str>,
@@ -55,7 +56,7 @@ impl Control {
         }
     }
 
-    /// Logs users in.
+    /// Logs users in, each with an account number and its login secret.
     pub fn log_in(&mut self, users: Vec<(UserId, Key)>) -> Result<Logins, Error> {
         let count = users.len();
         match self.ask(&Request::LogIn(users))? {

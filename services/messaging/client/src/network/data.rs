@@ -17,7 +17,8 @@ pub struct DataLink {
 }
 
 impl DataLink {
-    /// To the home of `login`'s user. It gets `Open`, and takes uploads of any user at home there.
+    /// Connects to the home server of `login`'s user. The link receives `Open` messages, and can
+    /// carry the uploads of any user whose home is that server.
     pub fn watch(
         manifest: &Manifest,
         server: usize,
@@ -28,7 +29,8 @@ impl DataLink {
         link.send(ToServer::Watch, |frame| login.prove(&challenge, frame)).map(|()| link)
     }
 
-    /// To the storage server of these users. It gets their `Mail` from epoch `since` on.
+    /// Connects to the storage server of these users. The link receives their `Mail` from epoch
+    /// `since` on.
     pub fn follow(
         manifest: &Manifest,
         server: usize,
@@ -76,7 +78,7 @@ impl DataLink {
         self.send_frames(&bytes)
     }
 
-    /// Sends what [`add_frame`] has written.
+    /// Sends frames that [`add_frame`] has written to `bytes`.
     pub fn send_frames(&self, bytes: &[u8]) -> Result<(), Error> {
         self.reader.get_ref().write_all(bytes).map_err(|cause| failed(&self.address, &cause))
     }

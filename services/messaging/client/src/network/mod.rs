@@ -1,4 +1,4 @@
-//! Blocking connections to a cluster. Each can carry any number of users.
+//! This module provides blocking connections to a cluster. Each can carry any number of users.
 
 mod control;
 mod data;
@@ -7,8 +7,8 @@ use std::io;
 use std::net::TcpStream;
 use std::time::Duration;
 
-pub use samovar_link::add_frame;
-use samovar_link::{not_the_protocol, read_frame, write_frame};
+pub use samovar_client::add_frame;
+use samovar_client::{not_the_protocol, read_frame, write_frame};
 use samovar_messaging_protocol::{Manifest, Port};
 
 use crate::Error;
@@ -21,7 +21,7 @@ fn connect(manifest: &Manifest, server: usize, port: Port) -> Result<(TcpStream,
     let address = manifest.address(server, port).map_err(Error::usage)?;
     let patience = Duration::from_secs(manifest.patience_seconds.into()) + 2 * manifest.epoch();
     let socket =
-        samovar_link::connect(&address, patience).map_err(|cause| failed(&address, &cause))?;
+        samovar_client::connect(&address, patience).map_err(|cause| failed(&address, &cause))?;
     Ok((socket, address))
 }
 
@@ -29,5 +29,5 @@ fn failed(address: &str, cause: &io::Error) -> Error {
     if let Some(refusal) = samovar_attest::tls::refusal_in(cause) {
         return Error::Untrusted { address: address.into(), refusal: refusal.clone() };
     }
-    Error::unreachable(samovar_link::explain(address, cause))
+    Error::unreachable(samovar_client::explain(address, cause))
 }
