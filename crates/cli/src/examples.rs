@@ -40,7 +40,7 @@ mod tests {
         for line in EXAMPLES.lines().filter(|it| !it.is_empty()) {
             let words = shlex::split(&line.replace("$HASH", &digest).replace("$KEY", &digest));
             let words = words.unwrap().into_iter().map(Into::into).collect();
-            let words = crate::commands::cargo::own_options_first(words);
+            let words = samovar_tools::own_options_first(words);
             if let Err(error) = crate::command().try_get_matches_from(words) {
                 panic!("{line}\n{error}");
             }

@@ -3,9 +3,7 @@
 mod bench;
 mod commands;
 mod examples;
-mod options;
-mod output;
-mod policy;
+mod reference;
 mod registry;
 
 use std::io::{self, Write};
@@ -13,7 +11,7 @@ use std::process::ExitCode;
 
 use clap::error::ErrorKind;
 use clap::{CommandFactory, FromArgMatches};
-use samovar_lab::{Error, Result};
+use samovar_command::{Error, Result};
 
 use bench::BenchCommand;
 use commands::Cli;
@@ -32,7 +30,7 @@ fn command() -> clap::Command {
 }
 
 fn run() -> Result<ExitCode> {
-    let arguments = commands::cargo::own_options_first(std::env::args_os().collect());
+    let arguments = samovar_tools::own_options_first(std::env::args_os().collect());
     let matches = command().try_get_matches_from(arguments).map_err(in_one_line)?;
     match matches.subcommand() {
         Some(("bench", matches)) => BenchCommand::new().run(matches).map(|()| ExitCode::SUCCESS),

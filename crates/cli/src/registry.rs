@@ -1,44 +1,59 @@
-//! Where each service is registered.
+//! The services and benchmark suites, each registered by one entry.
 
-use samovar_abi::{Host, NoFunctions};
-use samovar_aggregate_workload::Feeder;
-use samovar_boundary_driver::Driver;
-use samovar_bundle::Build;
-use samovar_host::cost::injected;
+use std::process::{ExitCode, Termination};
+
+use samovar_backends::WorkerArgs;
+use samovar_command::Result;
 use samovar_lab::Suite;
-use samovar_meter::Meter;
+use samovar_payloads::PAYLOADS;
 
-use crate::commands::worker::{elf, program};
+/// An entry is `"feature": package => Command`, where the command may have attributes. The package has
+/// `suite(payloads)` and, if the entry names a command, a `Command` with `run(self, payloads)`.
+macro_rules! register {
+    ($($feature:literal: $package:ident $(=> $(#[$form:meta])* $command:ident)?,)*) => {
+        /// The suites of `samovar bench`, in the order of the report.
+        pub fn suites() -> Vec<Box<dyn Suite>> {
+            vec![
+                $(#[cfg(feature = $feature)] $package::suite(PAYLOADS),)*
+                Box::new(samovar_attribution::Crate::new(PAYLOADS)),
+            ]
+        }
 
-/// The suites of `samovar bench`, in the order of the report.
-pub fn suites() -> Vec<Box<dyn Suite>> {
-    let library = |name| samovar_bundle::payload(name, Build::Preload).map_or(&[][..], |it| it.elf);
-    let tools = samovar_attribution::Tools {
-        probe: library("samovar_probe"),
-        malloc: library("samovar_malloc"),
+        #[derive(clap::Subcommand)]
+        #[allow(clippy::large_enum_variant, reason = "a process has one")]
+        pub enum Command {
+            $($(#[cfg(feature = $feature)] $(#[$form])* $command($package::Command),)?)*
+            #[command(hide = true, name = WorkerArgs::NAME)]
+            Worker(WorkerArgs),
+        }
+
+        impl Command {
+            pub fn run(self) -> Result<ExitCode> {
+                match self {
+                    $($(
+                        #[cfg(feature = $feature)]
+                        Self::$command(command) => command.run(PAYLOADS).map(Termination::report),
+                    )?)*
+                    Self::Worker(args) => args.run(PAYLOADS, suites).map(Termination::report),
+                }
+            }
+        }
     };
-    vec![
-        Box::new(samovar_boundary_host::Boundary),
-        Box::new(samovar_oblivious_host::Oblivious),
-        Box::new(samovar_messaging_host::Messaging(|| program("messaging"))),
-        Box::new(samovar_aggregate_host::Aggregate::default()),
-        Box::new(samovar_stream_host::Stream::default()),
-        Box::new(samovar_events_host::Events(events)),
-        Box::new(samovar_attribution::Crate::new(tools)),
-    ]
 }
 
-/// What the commands and the suite of `events` need.
-pub fn events() -> samovar_lab::Result<samovar_events_host::Context> {
-    let (program, legacy) = (program("events")?, elf("events-legacy", Build::Native)?);
-    Ok(samovar_events_host::Context { program, legacy })
-}
-
-/// The host functions of a payload that runs in an enclave.
-pub fn host_functions(payload: &str) -> Box<dyn Host> {
-    match payload {
-        "boundary" | "boundary-lvi" => Box::new(Meter::new(Driver::default(), injected)),
-        "aggregate-bench" => Box::new(Meter::new(Feeder::default(), injected)),
-        _ => Box::new(Meter::new(NoFunctions, injected)),
-    }
+register! {
+    "boundary": samovar_boundary_bench => Calibrate,
+    "oblivious": samovar_oblivious_bench,
+    "messaging": samovar_messaging_bench =>
+        /// A messenger that hides who talks to whom: its servers and its client
+        #[command(subcommand)] Messaging,
+    "aggregate": samovar_aggregate_bench =>
+        /// Differentially private running totals: of a file, or from contributors to a server
+        #[command(subcommand)] Aggregate,
+    "stream": samovar_stream_bench =>
+        /// A TLS server that answers lines, and its client
+        #[command(subcommand)] Stream,
+    "events": samovar_events_host =>
+        /// Attested event-driven applications: their nodes, their deployer, and a smart home
+        Events,
 }

@@ -5,7 +5,8 @@ mod support;
 use std::fs;
 use std::process::{Command, Stdio};
 
-use samovar_bundle::Build;
+use samovar_host::Build;
+use samovar_payloads::PAYLOADS;
 use serde_json::{Value, json};
 use support::{Background, Run, SAMOVAR, backends, eventually, results_in, samovar};
 use tempfile::tempdir;
@@ -116,8 +117,9 @@ fn sort_takes_any_count_and_six_runs_give_intervals() {
 fn native_payloads_have_no_instructions_that_their_enclaves_could_not_use() {
     use object::{Object, ObjectSection};
     use samovar_image::code::{CpuidFeature, Survey};
-    for payload in samovar_bundle::PAYLOADS.iter().filter(|it| it.build == Build::Native) {
-        let elf = object::read::elf::ElfFile64::<object::LittleEndian>::parse(payload.elf).unwrap();
+    for payload in PAYLOADS.all.iter().filter(|it| it.build == Build::Native) {
+        let elf =
+            object::read::elf::ElfFile64::<object::LittleEndian>::parse(payload.elf()).unwrap();
         let survey = Survey::of(elf.section_by_name(".text").unwrap().data().unwrap(), 0);
         let beyond = [CpuidFeature::SHA, CpuidFeature::VAES, CpuidFeature::VPCLMULQDQ]
             .iter()

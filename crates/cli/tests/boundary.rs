@@ -8,9 +8,11 @@ use std::{fs, thread};
 
 use samovar_abi::usercall::Usercall;
 use samovar_abi::{Function, Host, HostError};
+use samovar_host::Build;
 use samovar_host::cost::CostModel;
 use samovar_host::{Backend, Enclave, FaultKind, Gate, Outcome, Registers};
 use samovar_image::{Image, Settings};
+use samovar_payloads::PAYLOADS;
 use support::{Run, backends, eventually, program, run_program};
 
 fn image(name: &str) -> Image {
@@ -147,7 +149,7 @@ fn an_enclave_refuses_user_memory_that_is_not_wholly_outside_it() {
 
 #[test]
 fn an_enclave_refuses_shared_memory_that_is_not_wholly_outside_it() {
-    let elf = samovar_bundle::payload("boundary", samovar_bundle::Build::Sgx).unwrap().elf;
+    let elf = PAYLOADS.find("boundary", Build::Sgx).unwrap().elf();
     let image = Image::from_elf(elf.into(), Settings { heap_size: 1 << 20, ..Settings::default() });
     let (image, outside) = (image.unwrap(), vec![0u64; 1024]);
     let (outside, heap) = (outside.as_ptr() as u64, image.runtime().heap.start);

@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use num_bigint::BigUint;
-use samovar_bundle::Build;
+use samovar_host::Build;
 use samovar_image::{Image, Layout, Settings};
+use samovar_payloads::PAYLOADS;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use support::{Run, SAMOVAR, installed, program, programs_folder, samovar};
@@ -41,7 +42,7 @@ fn with_xfrm(sigstruct: &[u8], xfrm: u64, mask: u64) -> Vec<u8> {
     bytes[936..944].copy_from_slice(&xfrm.to_le_bytes());
     bytes[952..960].copy_from_slice(&mask.to_le_bytes());
     let mut openssl = Command::new("openssl");
-    let key = support::in_repository("crates/image/built-in-key.pem");
+    let key = support::in_repository("runtime/image/built-in-key.pem");
     let signed = [&bytes[..128], &bytes[900..1028]].concat();
     let ran = openssl.args(["dgst", "-sha256", "-hex", "-sign"]).arg(key).fed(&signed);
     let s = BigUint::parse_bytes(ran.succeeded().trim().rsplit(' ').next().unwrap().as_bytes(), 16)
@@ -64,9 +65,9 @@ fn the_image_is_byte_for_byte_what_fortanixs_tool_makes() {
     }
     let (folder, mut random) = (tempdir().unwrap(), fastrand::Rng::with_seed(5));
     let mut elves = ["ordinary", "unruly", "steady"].map(program).to_vec();
-    for payload in samovar_bundle::PAYLOADS.iter().filter(|it| it.build == Build::Sgx) {
+    for payload in PAYLOADS.all.iter().filter(|it| it.build == Build::Sgx) {
         elves.push(folder.path().join(payload.name));
-        fs::write(elves.last().unwrap(), payload.elf).unwrap();
+        fs::write(elves.last().unwrap(), payload.elf()).unwrap();
     }
     let [ours, theirs] = ["ours.sgxs", "theirs.sgxs"].map(|name| folder.path().join(name));
     for (round, elf) in elves.iter().chain(&elves).enumerate() {
@@ -150,9 +151,9 @@ fn flags_outrank_the_manifest_which_outranks_the_defaults() {
 
 #[test]
 fn one_shipped_payload_is_hardened_and_none_uses_an_illegal_instruction() {
-    assert!(samovar_bundle::payload("boundary-lvi", Build::Sgx).is_some());
-    for payload in samovar_bundle::PAYLOADS.iter().filter(|it| it.build == Build::Sgx) {
-        let image = Image::from_elf(payload.elf.into(), Settings::default()).unwrap();
+    assert!(PAYLOADS.find("boundary-lvi", Build::Sgx).is_ok());
+    for payload in PAYLOADS.all.iter().filter(|it| it.build == Build::Sgx) {
+        let image = Image::from_elf(payload.elf().into(), Settings::default()).unwrap();
         let expected = if payload.name == "boundary-lvi" { "lvi" } else { "none" };
         assert_eq!(image.survey().hardening().to_string(), expected, "{}", payload.name);
         assert!(image.survey().uses_avx && image.survey().illegal.is_empty(), "{}", payload.name);
@@ -308,7 +309,7 @@ fn impossible_settings_and_outputs_are_refused_and_nothing_is_written() {
 fn damage_anywhere_never_panics_and_never_keeps_the_measurement() {
     let settings =
         Settings { heap_size: 8192, stack_size: 8192, threads: 2, ..Settings::default() };
-    let elf = samovar_bundle::payload("boundary", Build::Sgx).unwrap().elf;
+    let elf = PAYLOADS.find("boundary", Build::Sgx).unwrap().elf();
     let (image, mut sgxs) = (Image::from_elf(elf.into(), settings).unwrap(), Vec::new());
     image.layout().write_sgxs(&mut sgxs).unwrap();
     assert_eq!(Layout::read_sgxs(&sgxs).unwrap().measure(), image.mrenclave());

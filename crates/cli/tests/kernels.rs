@@ -4,9 +4,10 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use object::{Object, ObjectSection, ObjectSymbol, RelocationTarget, SymbolKind};
-use samovar_bundle::{Build, PAYLOADS};
+use samovar_host::Build;
 use samovar_image::Symbols;
 use samovar_image::code::{self, Instruction};
+use samovar_payloads::PAYLOADS;
 
 const KERNELS: [&str; 2] = ["samovar_oblivious::", "samovar_messaging_routing::steps::"];
 
@@ -92,8 +93,8 @@ fn suspect(instruction: &Instruction) -> Option<String> {
 #[test]
 fn shipped_kernels_hold_no_division_masked_move_or_gather() {
     let mut known = Vec::new();
-    for payload in PAYLOADS.iter().filter(|payload| payload.build == Build::Sgx) {
-        let mut found = survey(payload.elf, &KERNELS);
+    for payload in PAYLOADS.all.iter().filter(|payload| payload.build == Build::Sgx) {
+        let mut found = survey(payload.elf(), &KERNELS);
         for (image, parts) in EXPECTED.iter().filter(|(image, _)| *image == payload.name) {
             known.push(*image);
             for part in *parts {

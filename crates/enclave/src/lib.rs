@@ -33,10 +33,12 @@
 
 #[cfg(target_arch = "x86_64")]
 pub mod copy;
+mod program;
 pub mod timing;
 #[cfg(target_env = "sgx")]
 mod usercalls;
 
+pub use program::{Benchmark, run_benchmark};
 pub use samovar_abi::{Function, Host, HostError, Shared};
 #[cfg(target_env = "sgx")]
 pub use usercalls::Usercalls;

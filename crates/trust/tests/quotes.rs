@@ -6,7 +6,7 @@ mod support;
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
-use samovar_machine::{Machine, Secs, collateral, quoting_enclave};
+use samovar_sim_cpu::{Machine, Secs, collateral, quoting_enclave};
 use samovar_trust::attest::{Check, Identity, Policy, Quote, verify};
 use sgx_isa::AttributesFlags;
 use support::{NOW, Setup};

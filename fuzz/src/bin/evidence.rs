@@ -8,7 +8,7 @@ use samovar_attest::tls::Verifier;
 use samovar_attest::{
     Approval, Collateral, Digest, Evidence, Identity, Policy, Quote, Refusal, Time, verify,
 };
-use samovar_machine::Machine;
+use samovar_sim_cpu::Machine;
 use samovar_trust::{Credentials, Enclave, SealTo};
 
 const NOW: Time = Time(1_800_000_000);
@@ -31,7 +31,7 @@ static HONEST: LazyLock<Honest> = LazyLock::new(|| {
     let machine = Machine::new([1; 16], Machine::UP_TO_DATE);
     let enclave = Enclave::simulated(machine, IDENTITY, policy(), b"manifest");
     let quote = enclave.quote(b"statement").unwrap();
-    Honest { enclave, quote, collateral: samovar_machine::collateral(NOW).unwrap() }
+    Honest { enclave, quote, collateral: samovar_sim_cpu::collateral(NOW).unwrap() }
 });
 
 fn policy() -> Policy {

@@ -1,7 +1,7 @@
 //! `include_dir` does not tell cargo what it has read.
 
 fn main() {
-    for folder in ["firmware", "../modules", "../protocol", "../sdk", "../../../crates/spongent"] {
+    for folder in ["firmware", "../modules", "../protocol", "../sdk", "../spongent"] {
         println!("cargo::rerun-if-changed={folder}");
     }
 }

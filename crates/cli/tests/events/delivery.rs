@@ -5,9 +5,9 @@ use std::process::Command;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
+use samovar_client::{read_frame, write_frame};
 use samovar_events_protocol::node::ToNode;
 use samovar_events_protocol::{Header, decode, encode};
-use samovar_link::{read_frame, write_frame};
 use serde_json::json;
 
 use crate::app::{App, chain};

@@ -4,9 +4,10 @@ use std::io::{Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::process::Command;
 
-use samovar_bundle::Build;
 use samovar_events_protocol::legacy::{command, entry, frame, join, seal};
 use samovar_events_protocol::{Cipher, Key, Sealer, Stamp};
+use samovar_host::Build;
+use samovar_payloads::PAYLOADS;
 use serde_json::{Value, json};
 
 use crate::app::{App, chain};
@@ -26,7 +27,7 @@ fn vectors() -> Option<Value> {
 
 /// The built-in counter, as module 2 with this key.
 fn counter(key: &[u8]) -> Vec<u8> {
-    let mut program = samovar_bundle::payload("events-legacy", Build::Native).unwrap().elf.to_vec();
+    let mut program = PAYLOADS.find("events-legacy", Build::Native).unwrap().elf().to_vec();
     let place = program.windows(Stamp::BLANK.len()).position(|it| it == Stamp::BLANK).unwrap();
     Stamp { key: [key, &[0, 2], &[0; 14]].concat().try_into().unwrap(), name: "counter" }
         .write(&mut program[place..]);

@@ -5,7 +5,7 @@ use std::net::{Shutdown, TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
-use samovar_link::{read_frame, write_frame};
+use samovar_client::{read_frame, write_frame};
 
 /// Gives the frames to pass on for each one, and whether its sender is still to be heard and answered.
 pub type Meddler = Arc<Mutex<dyn FnMut(Vec<u8>) -> (Vec<Vec<u8>>, bool) + Send>>;

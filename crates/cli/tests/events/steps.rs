@@ -6,9 +6,9 @@ use std::os::unix::fs::PermissionsExt;
 use std::sync::{Arc, Mutex};
 
 use graviola::signing::eddsa::Ed25519SigningKey;
+use samovar_client::{read_frame, write_frame};
 use samovar_events_protocol::node::{Order, Outcome, ToNode, signed};
 use samovar_events_protocol::{decode, encode};
-use samovar_link::{read_frame, write_frame};
 use serde_json::{Value, json};
 
 use crate::app::{App, chain};

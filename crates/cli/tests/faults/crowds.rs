@@ -36,7 +36,7 @@ fn hoard(budget: usize, unfinished: &[u8], send: impl Fn(&[u8]) -> TcpStream) {
 /// A frame of `len` bytes, but for its last.
 fn unfinished_frame(len: usize) -> Vec<u8> {
     let mut frame = Vec::new();
-    samovar_link::add_frame(&mut frame, |it| it.resize(it.len() + len, 0));
+    samovar_client::add_frame(&mut frame, |it| it.resize(it.len() + len, 0));
     frame.truncate(frame.len() - 1);
     frame
 }

@@ -2,8 +2,10 @@
 
 use std::fs;
 
-use samovar_bundle::{Build, payload};
 use serde_json::json;
+
+use samovar_host::Build;
+use samovar_payloads::PAYLOADS;
 
 use crate::cap::capped;
 
@@ -16,7 +18,7 @@ pub fn refused(input: impl AsRef<[u8]>, command: &str, words: &str) {
 }
 
 fn enclave() -> &'static [u8] {
-    payload("boundary", Build::Sgx).unwrap().elf
+    PAYLOADS.find("boundary", Build::Sgx).unwrap().elf()
 }
 
 #[test]

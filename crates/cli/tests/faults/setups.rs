@@ -15,7 +15,7 @@ use crate::support::Background;
 pub const PATIENT: [&str; 2] = ["--handshake-timeout=3600", "--idle-timeout=0"];
 
 pub fn socket(port: u16) -> TcpStream {
-    samovar_link::connect(("127.0.0.1", port), Duration::from_secs(120)).unwrap()
+    samovar_client::connect(("127.0.0.1", port), Duration::from_secs(120)).unwrap()
 }
 
 pub fn tls(port: u16) -> StreamOwned<ClientConnection, TcpStream> {

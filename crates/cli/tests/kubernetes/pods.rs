@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use samovar_serve::Admin;
+use samovar_service_bench::Admin;
 use serde_json::Value;
 
 use crate::control_plane::ControlPlane;

@@ -1,7 +1,7 @@
 use crate::Desk;
 
 fn sample(name: &str) -> String {
-    format!("{}/../lab/tests/data/{name}", env!("CARGO_MANIFEST_DIR"))
+    format!("{}/../../lab/lab/tests/data/{name}", env!("CARGO_MANIFEST_DIR"))
 }
 
 #[test]

@@ -10,8 +10,9 @@ use std::fs;
 
 use samovar_boundary_core::protocol::FILE_BYTES;
 use samovar_boundary_core::{Mitigations, Test, checksum};
-use samovar_bundle::Build;
+use samovar_host::Build;
 use samovar_image::{Image, Settings};
+use samovar_payloads::PAYLOADS;
 use stepper::{Executed, trace};
 use support::{Run, samovar};
 
@@ -23,7 +24,7 @@ const OCALLS: u64 = 101;
 /// The code that enters and leaves the enclave, which has fences of its own under any mitigation.
 const CROSSING: [&str; 3] = ["sgx_entry", "usercall", "sgx::abi"];
 
-/// Where a test puts each mitigation, as `docs/boundary.md` has it.
+/// Where a test puts each mitigation, as `docs/reference/boundary.md` has it.
 struct Plan {
     barriers: usize,
     /// The lengths of the buffers that `cache` flushes.
@@ -68,7 +69,7 @@ fn count(trace: &Trace, code: &str) -> usize {
 
 /// The image as the suite lays it out, so that it opens what `--setup` sealed.
 fn image(payload: &str) -> Image {
-    let elf = samovar_bundle::payload(payload, Build::Sgx).unwrap().elf;
+    let elf = PAYLOADS.find(payload, Build::Sgx).unwrap().elf();
     let settings = Settings { heap_size: 1 << 20, threads: 1, ..Settings::default() };
     Image::from_elf(elf.into(), settings).unwrap()
 }

@@ -1,7 +1,7 @@
 //! In a Linux process, which has no measurement and calls the simulated machine directly.
 
 use samovar_attest::{Identity, Time, check_cpu};
-use samovar_machine::{KeyError, Machine, Secs};
+use samovar_sim_cpu::{KeyError, Machine, Secs};
 use sgx_isa::{ErrorCode, Keyrequest, Report, Targetinfo};
 
 use crate::Error;
@@ -33,7 +33,7 @@ impl Platform {
 
     #[cfg(feature = "quotes")]
     pub fn quote(&self, data: &[u8; 64]) -> Result<Vec<u8>, Error> {
-        let report = self.machine.ereport(&self.secs, &samovar_machine::quoting_enclave(), data);
+        let report = self.machine.ereport(&self.secs, &samovar_sim_cpu::quoting_enclave(), data);
         self.machine.quote(&report).map_err(Error::platform)
     }
 
@@ -43,6 +43,6 @@ impl Platform {
         _quote: &[u8],
         now: Time,
     ) -> Result<samovar_attest::Collateral, Error> {
-        samovar_machine::collateral(now).map_err(Error::platform)
+        samovar_sim_cpu::collateral(now).map_err(Error::platform)
     }
 }

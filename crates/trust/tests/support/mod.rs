@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use samovar_machine::Machine;
+use samovar_sim_cpu::Machine;
 use samovar_trust::attest::{Digest, Identity, Policy, Time};
 use samovar_trust::{Credentials, Enclave};
 

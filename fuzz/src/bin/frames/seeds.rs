@@ -18,7 +18,7 @@ pub fn all() -> Vec<Vec<u8>> {
     let mut add = |write: &dyn Fn(&mut Vec<u8>)| {
         let (mut bare, mut framed) = (Vec::new(), Vec::new());
         write(&mut bare);
-        samovar_link::add_frame(&mut framed, write);
+        samovar_client::add_frame(&mut framed, write);
         seeds.extend([bare, framed]);
     };
 

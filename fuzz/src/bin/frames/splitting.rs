@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use samovar_link::{add_frame, read_frame};
+use samovar_client::{add_frame, read_frame};
 use samovar_service::{Event, Frames, Kind, Lines, Outbox, Service, Time};
 use samovar_testbed::{Faults, Testbed};
 

@@ -10,7 +10,7 @@ use samovar_aggregate_protocol::{
 use samovar_attest::tls::rustls::{ClientConnection, StreamOwned};
 use samovar_attest::tls::{Clock, Verifier, client_config, refusal_in};
 use samovar_attest::{Check, Evidence, Policy, Root, Time};
-use samovar_link::{explain, not_the_protocol, read_frame, write_frame};
+use samovar_client::{explain, not_the_protocol, read_frame, write_frame};
 use zeroize::{Zeroize, Zeroizing};
 
 use crate::Error;
@@ -40,7 +40,7 @@ impl Connection {
         let tls = ClientConnection::new(config.into(), Ipv4Addr::UNSPECIFIED.into());
         let tls = tls.map_err(io::Error::other).map_err(failed)?;
         let mut tls =
-            StreamOwned::new(tls, samovar_link::connect(address, patience).map_err(failed)?);
+            StreamOwned::new(tls, samovar_client::connect(address, patience).map_err(failed)?);
 
         let (mut first, mut reply) = ([0; 4], Vec::new());
         tls.read_exact(&mut first).map_err(failed)?;

@@ -1,12 +1,12 @@
-//! The untrusted side of private running totals: a file's column, the total of it, and the
-//! benchmark.
+//! The untrusted side of private running totals: the commands of `samovar aggregate`, and reading
+//! a column of a user's file.
 
-mod bench;
 mod column;
+mod commands;
 mod secrets;
 mod totals;
 
-pub use bench::Aggregate;
 pub use column::{Column, Source};
+pub use commands::Command;
 pub use secrets::{fresh_credential, fresh_total};
-pub use totals::{Answers, describe};
+use totals::{Answers, describe};

@@ -2,7 +2,7 @@
 
 use samovar_aggregate_mechanism::{Answer, Parameters, Seed, Total};
 use samovar_aggregate_protocol::Credential;
-use samovar_lab::{Error, Result};
+use samovar_command::{Error, Result};
 use zeroize::Zeroizing;
 
 fn random() -> Result<Zeroizing<[u8; 32]>> {

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use samovar_aggregate_mechanism::{Answer, Budget, Parameters};
-use samovar_lab::text::significant;
+use samovar_command::text::significant;
 use samovar_lab::{Band, BandPoint};
 
 /// A plot has between half this many points and this many, once there are enough answers.

@@ -1,4 +1,4 @@
-//! What the aggregation server and its clients agree on. `docs/aggregate.md` gives the layouts.
+//! What the aggregation server and its clients agree on. `docs/reference/aggregate-protocol.md` gives the layouts.
 
 mod owner;
 mod parts;

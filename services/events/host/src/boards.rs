@@ -1,7 +1,7 @@
 //! What the commands share about TrustZone and Sancus boards, and `samovar events setup`.
 
+use samovar_command::{Error, Result, print};
 use samovar_events_devices::{Board, Error as BoardError, trustzone};
-use samovar_lab::{Error, Result, print};
 
 use crate::descriptor::{Kind, Secret};
 

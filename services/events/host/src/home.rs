@@ -2,8 +2,8 @@
 
 use std::time::{Duration, Instant};
 
+use samovar_command::{Error, Result};
 use samovar_events_protocol::Role;
-use samovar_lab::{Error, Result};
 
 use crate::deployer::{Deployer, PATIENCE};
 

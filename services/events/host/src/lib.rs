@@ -9,9 +9,11 @@ mod home;
 mod legacy;
 mod node;
 
-use samovar_serve::Program;
+use samovar_command::{Error, Result};
+use samovar_host::{Build, Payload, Payloads};
+use samovar_launch::Program;
 
-pub use bench::Events;
+pub use bench::suite;
 pub use commands::Command;
 
 /// What the commands need of the program that they are part of.
@@ -20,5 +22,13 @@ pub struct Context {
     /// The code of the built-in modules.
     pub program: Program,
     /// The same for the original's protocol, for Linux.
-    pub legacy: &'static [u8],
+    pub legacy: &'static Payload,
+}
+
+impl Context {
+    /// Finds the built-in modules among the payloads.
+    pub fn new(payloads: Payloads) -> Result<Self> {
+        let legacy = payloads.find("events-legacy", Build::Native).map_err(Error::usage)?;
+        Ok(Self { program: Program::built_in(payloads, "events")?, legacy })
+    }
 }

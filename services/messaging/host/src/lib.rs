@@ -1,17 +1,16 @@
-//! `samovar messaging` and `samovar bench messaging`.
+//! `samovar messaging`: the commands of operators and of users.
 
-mod bench;
 mod messenger;
 mod operator;
 
 use std::path::Path;
 
-use samovar_lab::input::{in_file, read_text};
-use samovar_lab::{Error, Result};
+use samovar_command::input::{in_file, read_text};
+use samovar_command::{Error, Result};
+use samovar_launch::Program;
 use samovar_messaging_protocol::Manifest;
-use samovar_serve::Program;
 
-pub use bench::Messaging;
+pub use operator::{READY, pin};
 
 fn read_manifest(path: &Path) -> Result<Manifest> {
     Manifest::from_toml(&read_text(path)?).map_err(in_file(path))
@@ -19,6 +18,7 @@ fn read_manifest(path: &Path) -> Result<Manifest> {
 
 /// The subcommands.
 #[derive(clap::Subcommand)]
+#[command(about = None, long_about = None)]
 #[allow(missing_docs, reason = "clap would show it")]
 pub enum Command {
     #[command(flatten)]

@@ -1,4 +1,4 @@
-//! What a messaging cluster and its clients agree on. `docs/messaging-protocol.md` specifies it.
+//! What a messaging cluster and its clients agree on. `docs/reference/messaging-protocol.md` specifies it.
 //!
 //! A client [registers and logs in](control) over attested TLS. It then sends uploads and gets
 //! mailboxes as [`data`] frames over plain TCP, each under its own [`Login`]'s keys, so that one

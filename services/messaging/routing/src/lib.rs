@@ -2,7 +2,7 @@
 //!
 //! A [`Shape`] holds a cluster's public parameters. Clients write an [`Upload`] and read a
 //! [`Mailbox`]. Each server has a [`Node`], which turns the former into the latter in a few rounds.
-//! `docs/routing.md` gives the rounds, what is public, and proofs of the bounds.
+//! `docs/internals/routing.md` gives the rounds, what is public, and proofs of the bounds.
 
 mod address;
 mod buffers;

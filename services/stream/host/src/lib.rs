@@ -1,9 +1,10 @@
-//! The untrusted side of the stream server: its [`certificates`], its [`client`] and its benchmark.
+//! The untrusted side of the stream server: its [`certificates`], and starting it.
 
-mod bench;
+mod cert;
 pub mod certificates;
-pub mod client;
-mod other;
+mod options;
+mod serve;
 
-pub use bench::Stream;
-pub use other::Other;
+pub use cert::CertArgs;
+pub use options::Password;
+pub use serve::ServerOptions;

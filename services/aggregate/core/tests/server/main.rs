@@ -11,7 +11,7 @@ use samovar_aggregate_protocol::{
     Credential, GREETING, LONGEST_REPLY, Manifest, Outcome, Part, Rejection, Request, Status,
     Stream,
 };
-use samovar_link::{add_frame, read_frame};
+use samovar_client::{add_frame, read_frame};
 use samovar_testbed::{Client, Faults, Node, Testbed};
 
 const ADDRESS: &str = "server:1";

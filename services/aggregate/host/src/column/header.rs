@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, BufReader};
 
-use samovar_lab::cells::{DELIMITERS, number};
+use samovar_command::cells::{DELIMITERS, number};
 
 use super::text::Text;
 
@@ -36,7 +36,7 @@ pub fn is_heading(cell: &str, name: &str) -> bool {
 }
 
 fn split(line: &[u8], delimiter: u8) -> Vec<String> {
-    let cells = samovar_lab::cells::split(&String::from_utf8_lossy(line), delimiter);
+    let cells = samovar_command::cells::split(&String::from_utf8_lossy(line), delimiter);
     cells.iter().map(|cell| bare(cell).into()).collect()
 }
 

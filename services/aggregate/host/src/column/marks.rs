@@ -4,7 +4,7 @@
 //! groups thousands. So other cells may get a file refused, but cannot change a cell's value, which
 //! would let one person's value move the total by more than the bounds allow.
 
-use samovar_lab::cells::{number, other_mark};
+use samovar_command::cells::{number, other_mark};
 
 const MARKS: [char; 2] = ['.', ','];
 

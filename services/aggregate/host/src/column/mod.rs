@@ -10,7 +10,7 @@ use std::io::{self, Read, Seek};
 use std::os::fd::AsFd;
 use std::path::Path;
 
-use samovar_lab::{Error, Result};
+use samovar_command::{Error, Result};
 
 use rows::Rows;
 
@@ -116,5 +116,5 @@ impl<F: FnMut()> Read for Announced<'_, F> {
 }
 
 fn in_file(name: &str, why: impl std::fmt::Display) -> Error {
-    samovar_lab::input::in_file(name.as_ref())(why)
+    samovar_command::input::in_file(name.as_ref())(why)
 }

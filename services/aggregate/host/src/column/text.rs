@@ -20,7 +20,8 @@ pub struct Text<'a> {
 impl<'a> Text<'a> {
     pub fn new(bytes: impl Read + 'a) -> io::Result<Self> {
         let mut bytes = BufReader::with_capacity(64 << 10, bytes);
-        let encoding = samovar_lab::cells::encoding(bytes.fill_buf()?).map_err(io::Error::other)?;
+        let encoding =
+            samovar_command::cells::encoding(bytes.fill_buf()?).map_err(io::Error::other)?;
         let mut decoder = DecodeReaderBytesBuilder::new();
         decoder.encoding(Some(encoding)).bom_override(true).strip_bom(true);
         let decoded = Box::new(decoder.build(bytes));

@@ -13,7 +13,7 @@ const MANIFEST: &str = include_str!("../../../../../Cargo.toml");
 const LOCK: &[u8] = include_bytes!("../../../../../Cargo.lock");
 
 static CRATES: [(&str, Dir); 4] = [
-    ("crates/spongent", include_dir!("$CARGO_MANIFEST_DIR/../../../crates/spongent")),
+    ("services/events/spongent", include_dir!("$CARGO_MANIFEST_DIR/../spongent")),
     ("services/events/protocol", include_dir!("$CARGO_MANIFEST_DIR/../protocol")),
     ("services/events/sdk", include_dir!("$CARGO_MANIFEST_DIR/../sdk")),
     ("services/events/modules", include_dir!("$CARGO_MANIFEST_DIR/../modules")),

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use rustls::{ClientConnection, StreamOwned};
 use samovar_attest::tls::{self, Clock, Verifier};
+use samovar_command::{Error, Result};
 use samovar_events_devices::clock;
-use samovar_lab::{Error, Result};
 
 use crate::deployer::{Deployer, PATIENCE};
 use crate::home::Site;
@@ -27,7 +27,7 @@ impl Browser {
             .map_err(Error::failed)?;
         let config = Arc::new(tls::client_config(verifier, None, &Clock::system()));
         let connect = || {
-            let socket = samovar_link::connect((Ipv4Addr::LOCALHOST, site.port), PATIENCE)?;
+            let socket = samovar_client::connect((Ipv4Addr::LOCALHOST, site.port), PATIENCE)?;
             let session = ClientConnection::new(config.clone(), Ipv4Addr::LOCALHOST.into())
                 .map_err(io::Error::other)?;
             Ok::<_, io::Error>(BufReader::new(StreamOwned::new(session, socket)))
@@ -72,5 +72,5 @@ fn read_until(stream: &mut Stream, text: &str) -> io::Result<()> {
 }
 
 fn failed(cause: io::Error) -> Error {
-    Error::failed(samovar_link::explain("the web module", &cause))
+    Error::failed(samovar_client::explain("the web module", &cause))
 }

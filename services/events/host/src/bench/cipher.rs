@@ -3,7 +3,8 @@
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
-use samovar_lab::{Case, Error, Result, Sample, Variant};
+use samovar_command::{Error, Result};
+use samovar_lab::{Case, Sample, Variant};
 use samovar_spongent::{Reference, Sliced, Sponge, Wrap};
 
 const BUDGET: Duration = Duration::from_millis(100);

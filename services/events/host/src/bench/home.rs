@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
-use samovar_lab::{Error, Process, Result, Runner, Streams};
-use samovar_serve::{Admin, Metrics};
+use samovar_command::{Error, Result};
+use samovar_lab::{Process, Runner, Streams};
+use samovar_service_bench::{Admin, Metrics};
 use tempfile::TempDir;
 
 use crate::Context;

@@ -11,12 +11,10 @@ mod tees;
 use std::time::Instant;
 
 use clap::Args;
+use samovar_command::{Error, Output, Result, print};
 use samovar_events_protocol::node::ToNode;
 use samovar_lab::results::Published;
-use samovar_lab::{
-    Case, Description, Error, Metric, Output, Request, Result, Results, Runner, Sample, Suite,
-    Variant, print,
-};
+use samovar_lab::{Case, Description, Metric, Request, Results, Runner, Sample, Suite, Variant};
 
 use crate::Context;
 use crate::boards::{self, Nodes};
@@ -25,7 +23,12 @@ use home::Home;
 const ECHOES: u32 = 1000;
 
 /// The smart home on this machine.
-pub struct Events(pub fn() -> Result<Context>);
+struct Events(samovar_host::Payloads);
+
+/// The suite of `samovar bench events`.
+pub fn suite(payloads: samovar_host::Payloads) -> Box<dyn Suite> {
+    Box::new(Events(payloads))
+}
 
 #[derive(Args)]
 #[command(about = None, long_about = None)]
@@ -64,7 +67,7 @@ impl Suite for Events {
     }
 
     fn cases(&self, request: &Request<'_>) -> Result<Vec<Case>> {
-        let (context, Arguments { presses, nodes }) = (self.0, request.arguments()?);
+        let (payloads, Arguments { presses, nodes }) = (self.0, request.arguments()?);
         let (is_mixed, mut backends) = (nodes == Nodes::Mixed, request.launcher.backends());
         if is_mixed {
             boards::check()?;
@@ -75,7 +78,8 @@ impl Suite for Events {
             let variant = |backend: String| {
                 let work = work();
                 Variant::from_fn(backend.clone(), move |runner| {
-                    let home = Home::start(runner, (&backend, nodes), context()?, modules)?;
+                    let home =
+                        Home::start(runner, (&backend, nodes), Context::new(payloads)?, modules)?;
                     // Sancus keeps to its own clock, and all else waits for it.
                     work(runner, home).map(|sample| if is_mixed { sample.paced() } else { sample })
                 })
@@ -138,7 +142,11 @@ impl Suite for Events {
         if let Err(why) = boards::check() {
             print(format_args!("\nSkipped: `bench events --nodes mixed`, as {why}"));
         }
-        if request.named || request.full { sizes::write(self.0()?, output) } else { Ok(()) }
+        if request.named || request.full {
+            sizes::write(Context::new(self.0)?, output)
+        } else {
+            Ok(())
+        }
     }
 }
 

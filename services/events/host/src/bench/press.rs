@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use samovar_command::{Error, Result};
 use samovar_events_devices::sancus;
 use samovar_events_protocol::manage::{Command, Probe, Reply};
 use samovar_events_protocol::node::{Order, Outcome};
 use samovar_events_protocol::{Header, Point, TAG};
-use samovar_lab::{Error, Metric, Result, Sample};
+use samovar_lab::{Metric, Sample};
 
 use super::browser::Browser;
 use super::home::Home;

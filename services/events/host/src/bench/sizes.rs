@@ -1,9 +1,9 @@
 //! How much code each part of the home is.
 
 use include_dir::{Dir, DirEntry, include_dir};
+use samovar_command::text::Table;
+use samovar_command::{Error, Output, Result, print};
 use samovar_events_modules::BUILT_IN;
-use samovar_lab::text::Table;
-use samovar_lab::{Error, Output, Result, print};
 
 use crate::Context;
 
@@ -34,7 +34,7 @@ fn lines(folder: &Dir, name: &str) -> usize {
 pub(super) fn write(context: Context, output: &Output) -> Result<()> {
     let samovar =
         std::env::current_exe().and_then(|it| it.metadata()).map_err(Error::failed)?.len();
-    let (protocol, program) = (lines(&PROTOCOL, ""), context.program.sgx.len() as u64);
+    let (protocol, program) = (lines(&PROTOCOL, ""), context.program.sgx().len() as u64);
     let home = BUILT_IN.iter().map(|it| it.name).filter(|it| *it != "counter");
     let parts = home.map(|name| (name, lines(&MODULES, name), lines(&SDK, "") + protocol, program));
     let columns = ["part", "own_lines", "sdk_lines", "binary_bytes"];

@@ -1,9 +1,10 @@
 //! A press in the mixed home, for each kind of TEE, beside the published figures.
 
+use samovar_command::text::{Table, significant};
+use samovar_command::{Output, Result, print};
 use samovar_events_protocol::Point::{self, Arrived, Entered, Left, Sealed, Sealing};
+use samovar_lab::Results;
 use samovar_lab::results::{Measurement, Published};
-use samovar_lab::text::{Table, significant};
-use samovar_lab::{Output, Result, Results, print};
 
 use super::stages;
 

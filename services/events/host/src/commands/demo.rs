@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 
 use samovar_attest::Policy;
-use samovar_lab::text::shell_word;
-use samovar_lab::{Error, Result};
-use samovar_serve::{CostOption, Place};
+use samovar_command::text::shell_word;
+use samovar_command::{Error, Result};
+use samovar_launch::Place;
+use samovar_options::CostOption;
 
 use super::up::up;
 use crate::deployer::{Deployer, Target};

@@ -1,9 +1,9 @@
 //! `samovar events kubernetes`.
 
 use samovar_attest::Digest;
+use samovar_command::{Result, print};
 use samovar_image::Size;
 use samovar_kubernetes::{Fleet, KubernetesOptions, Port};
-use samovar_lab::{Result, print};
 
 const PORT: u16 = 5000;
 
@@ -40,7 +40,7 @@ impl KubernetesArgs {
             ports: vec![Port { name: "events", number: PORT, is_public: true }],
             offered_at: vec![PORT; self.replicas.into()],
             files: [].into(),
-            enclave_memory: settings.checked().map_err(samovar_lab::Error::usage)?.heap_size,
+            enclave_memory: settings.checked().map_err(samovar_command::Error::usage)?.heap_size,
             host_memory: HOST_MEMORY,
             threads: 1,
             disk: None,

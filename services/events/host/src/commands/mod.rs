@@ -10,9 +10,9 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use samovar_attest::Policy;
+use samovar_command::text::{count, quantity};
+use samovar_command::{Error, Result, input, print};
 use samovar_events_protocol::Role;
-use samovar_lab::text::{count, quantity};
-use samovar_lab::{Error, Result, input, print};
 
 use crate::deployer::{BuildOptions, Deployer, Format, Target};
 use crate::descriptor::unknown;
@@ -42,14 +42,14 @@ pub struct Command {
 
 impl Command {
     /// Runs it.
-    pub fn run(self, context: Context) -> Result<ExitCode> {
+    pub fn run(self, payloads: samovar_host::Payloads) -> Result<ExitCode> {
         samovar_attest::check_cpu().map_err(Error::usage)?;
         let (started, mut policy) = (Instant::now(), Policy::default());
         if let Some(path) = &self.policy {
             policy = Policy::from_toml(&input::read_text(path)?).map_err(input::in_file(path))?;
         }
         policy.allow_simulated |= self.allow_simulated;
-        let status = self.verb.run(context, &policy)?;
+        let status = self.verb.run(Context::new(payloads)?, &policy)?;
         if self.timing {
             eprintln!("took {}", quantity(started.elapsed().as_secs_f64(), "s"));
         }

@@ -2,8 +2,9 @@
 
 use std::io::BufRead;
 
-use samovar_lab::{Error, Result, print};
-use samovar_serve::{CostOption, Supervised};
+use samovar_command::{Error, Result, print};
+use samovar_launch::Supervised;
+use samovar_options::CostOption;
 use signal_hook::consts::{SIGCHLD, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 

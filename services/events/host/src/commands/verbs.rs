@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use samovar_serve::{CostOption, ServeOptions};
+use samovar_launch::ServeOptions;
+use samovar_options::CostOption;
 
 use super::{demo, kubernetes};
 use crate::deployer::{BuildOptions, Format, Target};

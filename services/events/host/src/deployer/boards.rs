@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use samovar_attest::Digest;
+use samovar_command::{Error, Result};
 use samovar_events_devices::sancus::{self, Source};
 use samovar_events_devices::{Board, Program, SLOTS, Vendor, slot_of, trustzone};
 use samovar_events_protocol::device::{Proof, derive};
 use samovar_events_protocol::manage::Request;
 use samovar_events_protocol::{Keys, encode};
-use samovar_lab::{Error, Result};
 use samovar_service::random;
 
 use super::build::Built;

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use samovar_attest::Digest;
+use samovar_command::{Error, Result};
 use samovar_events_devices::trustzone;
 use samovar_events_modules::{BUILT_IN, WEB};
 use samovar_events_protocol::Stamp;
-use samovar_lab::{Error, Result};
 use serde_json::Value;
 
 use super::Deployer;
@@ -114,10 +114,10 @@ impl Deployer {
             (_, Kind::Trustzone) if name == WEB => {
                 return Err(Error::usage("the module web needs sockets; give it another node"));
             }
-            (true, _) => self.context.legacy,
+            (true, _) => self.context.legacy.elf(),
             (_, Kind::Trustzone) => &trustzone::built_in().map_err(explain)?,
-            (_, Kind::Native) => self.context.program.native,
-            _ => self.context.program.sgx,
+            (_, Kind::Native) => self.context.program.native(),
+            _ => self.context.program.sgx(),
         };
         Ok((program.into(), name))
     }

@@ -1,9 +1,9 @@
 //! The deployer's own calls, and those that it has a node make.
 
+use samovar_command::{Error, Result};
 use samovar_events_protocol::manage::{Command, Reply};
 use samovar_events_protocol::node::Order;
 use samovar_events_protocol::{LONGEST_EVENT, Role};
-use samovar_lab::{Error, Result};
 
 use super::{Deployer, Instance};
 
@@ -75,7 +75,7 @@ impl Deployer {
                 self.remember(&instance)?;
                 self.say(format_args!(
                     "{name} has {}",
-                    samovar_lab::text::count(instance.periodic.len(), "periodic event")
+                    samovar_command::text::count(instance.periodic.len(), "periodic event")
                 ));
             }
         }

@@ -2,13 +2,13 @@
 
 use graviola::key_agreement::x25519::{PrivateKey, PublicKey};
 use samovar_attest::{Collateral, Policy, Quote, TcbStatus, Time};
+use samovar_command::{Error, Result};
 use samovar_events_devices::slot_of;
 use samovar_events_protocol::manage::{
     Command, Evidence, Reply, Request, derive_keys, offer, transcript,
 };
 use samovar_events_protocol::node::{Order, Outcome};
 use samovar_events_protocol::{Keys, decode, encode};
-use samovar_lab::{Error, Result};
 use samovar_service::random;
 use serde::de::DeserializeOwned;
 

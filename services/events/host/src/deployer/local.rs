@@ -2,7 +2,7 @@
 
 use std::net::{IpAddr, SocketAddr};
 
-use samovar_lab::{Error, Result};
+use samovar_command::{Error, Result};
 
 use super::Deployer;
 use crate::boards;

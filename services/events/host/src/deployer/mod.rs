@@ -19,12 +19,12 @@ use std::time::Duration;
 
 use graviola::signing::eddsa::Ed25519SigningKey;
 use samovar_attest::{Digest, Policy};
+use samovar_command::text::one_line;
+use samovar_command::{Error, Result};
 use samovar_events_devices::sancus;
 use samovar_events_protocol::manage::{Channel, Command, Reply, Request};
 use samovar_events_protocol::node::{Order, Outcome, ToNode};
 use samovar_events_protocol::{Cipher, Endpoint, Role, Side, decode, encode};
-use samovar_lab::text::one_line;
-use samovar_lab::{Error, Result};
 
 use crate::boards::Nodes;
 use crate::descriptor::{Descriptor, Kind, unknown};
@@ -244,7 +244,7 @@ pub fn unreachable(node: &str, address: &str, cause: &io::Error) -> Error {
     } else {
         "; start it with `samovar events node`"
     };
-    Error::failed(format!("the node {node} at {}{remedy}", samovar_link::explain(address, cause)))
+    Error::failed(format!("the node {node} at {}{remedy}", samovar_client::explain(address, cause)))
 }
 
 impl Instance {

@@ -5,9 +5,9 @@ use std::net::TcpStream;
 use std::time::Duration;
 
 use graviola::signing::eddsa::Ed25519SigningKey;
+use samovar_client::{connect, not_the_protocol, read_frame, write_frame};
 use samovar_events_protocol::node::{LONGEST_FRAME, Order, Outcome, ToNode, signed};
 use samovar_events_protocol::{decode, encode};
-use samovar_link::{connect, not_the_protocol, read_frame, write_frame};
 
 /// Enough for a busy node to load a large enclave.
 pub const PATIENCE: Duration = Duration::from_secs(120);
@@ -46,7 +46,9 @@ impl NodeLink {
         write_frame(&self.socket, &frame)?;
         read_frame(&self.socket, LONGEST_FRAME, &mut frame)?;
         match decode(&frame).ok_or_else(not_the_protocol)? {
-            (Outcome::Refused(why), _) => Err(io::Error::other(samovar_lab::text::one_line(&why))),
+            (Outcome::Refused(why), _) => {
+                Err(io::Error::other(samovar_command::text::one_line(&why)))
+            }
             (outcome, rest) => Ok((outcome, rest.into())),
         }
     }

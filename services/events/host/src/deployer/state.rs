@@ -6,9 +6,9 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use samovar_attest::Digest;
+use samovar_command::{Error, Result};
 use samovar_durable::Readers;
 use samovar_events_protocol::{Cipher, Key, Keys, Names};
-use samovar_lab::{Error, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use zeroize::Zeroizing;

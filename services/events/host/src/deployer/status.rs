@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use samovar_command::text::Table;
+use samovar_command::{Error, Result, print};
 use samovar_events_protocol::Progress;
 use samovar_events_protocol::manage::{Command, Phase, Reply};
-use samovar_lab::text::Table;
-use samovar_lab::{Error, Result, print};
 
 use super::{Deployer, Instance};
 

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use samovar_lab::Result;
-use samovar_lab::input::{in_file, read_text};
+use samovar_command::Result;
+use samovar_command::input::{in_file, read_text};
 
 use super::state::MARK;
 use crate::boards::Nodes;

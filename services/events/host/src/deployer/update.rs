@@ -5,10 +5,10 @@
 
 use std::time::{Duration, Instant};
 
+use samovar_command::{Error, Result};
 use samovar_events_protocol::manage::{Command, Phase, Reply};
 use samovar_events_protocol::node::Order;
 use samovar_events_protocol::{Keys, Role};
-use samovar_lab::{Error, Result};
 
 use super::state::{Update, Wire};
 use super::wiring::fresh_keys;

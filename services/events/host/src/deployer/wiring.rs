@@ -1,9 +1,9 @@
 //! Making and dropping connections.
 
+use samovar_command::{Error, Result};
 use samovar_events_protocol::manage::{Command, Reply};
 use samovar_events_protocol::node::Order;
 use samovar_events_protocol::{Keys, Progress, Role};
-use samovar_lab::{Error, Result};
 use samovar_service::random;
 
 use super::state::Wire;

@@ -6,8 +6,8 @@ mod read;
 
 use std::path::PathBuf;
 
+use samovar_command::{Error, Result};
 use samovar_events_protocol::{Cipher, Role};
-use samovar_lab::{Error, Result};
 use serde::{Deserialize, Serialize};
 
 pub use fields::{Secret, parse, secret};

@@ -2,11 +2,11 @@
 
 use std::net::{SocketAddr, SocketAddrV4, ToSocketAddrs};
 
+use samovar_command::{Error, Result};
 use samovar_events_protocol::legacy::{self, Fault, command, entry, join};
 use samovar_events_protocol::manage::{Command, Reply};
 use samovar_events_protocol::node::{Order, Outcome};
 use samovar_events_protocol::{Cipher, Endpoint, Key, Keys, Names, Role, Sealer};
-use samovar_lab::{Error, Result};
 use samovar_service::random;
 
 use super::exchange;

@@ -39,7 +39,7 @@ fn exchange(node: SocketAddr, frame: &[u8]) -> io::Result<(u8, Vec<u8>)> {
     if !node.ip().is_loopback() {
         return Err(io::Error::other("the legacy protocol is for loopback addresses only"));
     }
-    let mut socket: TcpStream = samovar_link::connect(node, PATIENCE)?;
+    let mut socket: TcpStream = samovar_client::connect(node, PATIENCE)?;
     socket.write_all(frame)?;
     match frame.first() {
         Some(&command::REMOTE_OUTPUT) => socket.read(&mut [0]).map(|_| (0, Vec::new())),

@@ -5,9 +5,9 @@ use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::process::{Child, Command};
 
+use samovar_client::not_the_protocol;
 use samovar_events_protocol::legacy::{self, command, join, split};
 use samovar_events_protocol::{Names, decode};
-use samovar_link::not_the_protocol;
 
 use super::read_frame;
 use crate::deployer::PATIENCE;

@@ -8,8 +8,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use samovar_command::{Error, Result, print};
 use samovar_events_protocol::legacy::{self, Fault, command, entry, join, split};
-use samovar_lab::{Error, Result, print};
 
 use super::module::Module;
 use super::{exchange, read_payload};

@@ -5,11 +5,11 @@ use std::io;
 use std::net::{Shutdown, TcpStream};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
+use samovar_client::{read_frame, write_frame};
 use samovar_events_devices::{Board, Device, Error, Message, Options, SLOTS, Sender, slot_of};
 use samovar_events_protocol::device::Kind;
 use samovar_events_protocol::node::{Instance, LONGEST_FRAME, Placement, ToModule, ToNode};
 use samovar_events_protocol::{decode, encode};
-use samovar_link::{read_frame, write_frame};
 
 pub(super) struct Bridge {
     pub device: Device,

@@ -7,9 +7,9 @@ use std::process::ExitCode;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use samovar_attest::Digest;
+use samovar_command::{Error, Result};
 use samovar_events_protocol::node::LONGEST_FRAME;
-use samovar_lab::{Error, Result};
-use samovar_serve::{Place, ServeOptions, SupervisedOption};
+use samovar_launch::{Place, ServeOptions, SupervisedOption};
 use samovar_service::Frames;
 use serde::{Deserialize, Serialize};
 

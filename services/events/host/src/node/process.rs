@@ -4,10 +4,10 @@ use std::io::{self, Read, Seek, Write};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 
+use samovar_command::{Error, Result};
 use samovar_events_protocol::node::Placement;
 use samovar_events_protocol::{decode, encode};
-use samovar_lab::{Error, Result};
-use samovar_serve::{Launch, Program, ServeOptions};
+use samovar_launch::{Launch, Program, ServeOptions};
 
 /// Dropping it ends the module, and waits for that.
 pub(super) struct Process(Child);
@@ -41,7 +41,7 @@ impl Drop for Process {
 
 /// How a module is laid out and run. The deployer computes its measurement from the same.
 pub fn launch(program: &'static [u8], heap_size: u64) -> Launch {
-    Launch::new(Program { sgx: program, native: program }, heap_size)
+    Launch::new(Program::Given(program), heap_size)
 }
 
 /// Becomes the module that standard input describes. It ends when its connection to the node does.

@@ -84,14 +84,7 @@ pub fn main<M: Module>() -> ExitCode {
     if cfg!(feature = "legacy") {
         return crate::legacy::main(|_| Some(Box::new(M::default())));
     }
-    #[cfg(target_env = "sgx")]
-    let hosts: samovar_service::Hosts = Box::new(|| Box::new(samovar_enclave::Usercalls::new()));
-    #[cfg(not(target_env = "sgx"))]
-    let hosts: samovar_service::Hosts = {
-        let reactor = samovar_reactor::native();
-        Box::new(move || reactor.host())
-    };
-    samovar_service::run(hosts, |runtime| {
+    samovar_service::run(samovar_service::hosts!(), |runtime| {
         let service = serve(&runtime, Box::new(Plain::<M>::default()))?;
         runtime.serve_one(service)
     })

@@ -11,10 +11,10 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use samovar_attest::{Digest, Identity};
-use samovar_machine::Machine;
 use samovar_messaging_client::{Address, Notice, Relation};
 use samovar_messaging_core::{Adapter, Setup};
 use samovar_messaging_protocol::{Manifest, Placement};
+use samovar_sim_cpu::Machine;
 use samovar_testbed::{Faults, Node, Testbed};
 use samovar_trust::{Credentials, DataKey, Enclave};
 

@@ -3,7 +3,7 @@
 use std::io::{BufRead, Read};
 use std::sync::mpsc::{self, Receiver, TryRecvError};
 
-use samovar_lab::Result;
+use samovar_command::Result;
 use samovar_messaging_client::{Account, Address, Error, LONGEST_TEXT, Relation};
 
 use super::visit::{Visit, report_crowd, warn_if_unprotected};

@@ -7,8 +7,8 @@ mod visit;
 
 use std::io::Read;
 
-use samovar_lab::text::Table;
-use samovar_lab::{Error, Result, print};
+use samovar_command::text::Table;
+use samovar_command::{Error, Result, print};
 use samovar_messaging_client::{Client, LONGEST_TEXT, Notice, Relation};
 
 use profile::{Profile, RegisterArgs, TrustArgs};
@@ -69,7 +69,7 @@ pub struct Welcome {
 
 /// Bad input has status 2, and all else 1.
 fn error(cause: samovar_messaging_client::Error) -> Error {
-    let message = samovar_lab::text::one_line(&cause.to_string());
+    let message = samovar_command::text::one_line(&cause.to_string());
     match cause {
         samovar_messaging_client::Error::Usage(_)
         | samovar_messaging_client::Error::File { .. } => Error::usage(message),

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use samovar_lab::text::time;
-use samovar_lab::{Error, Result, print, tell};
+use samovar_command::text::time;
+use samovar_command::{Error, Result, print, tell};
 use samovar_messaging_client::{Client, Manifest};
 
 use super::error;

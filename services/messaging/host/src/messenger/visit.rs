@@ -3,8 +3,8 @@
 use std::io::Write;
 use std::time::Duration;
 
-use samovar_lab::text::{count, time};
-use samovar_lab::{Error, Result, tell};
+use samovar_command::text::{count, time};
+use samovar_command::{Error, Result, tell};
 use samovar_messaging_client::{Address, Client, Epoch, Notice};
 
 use super::profile::{Profile, protects_nothing};

@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use samovar_attest::{Digest, Policy};
-use samovar_lab::text::time;
-use samovar_lab::{Error, Result, print};
+use samovar_command::text::time;
+use samovar_command::{Error, Result, print};
+use samovar_launch::{Place, Program};
 use samovar_messaging_client::{Account, random};
 use samovar_messaging_protocol::routing::Limits;
 use samovar_messaging_protocol::{Code, Manifest, Role, Server};
-use samovar_serve::{Place, Program};
 
 use crate::read_manifest;
 
@@ -175,7 +175,7 @@ fn write(mut manifest: Manifest, on: Place, path: &Path, program: Program) -> Re
         },
     )?;
     let heap = samovar_image::Size(super::launch(program, &manifest)?.heap_size);
-    let servers = samovar_lab::text::count(manifest.servers.len(), "server");
+    let servers = samovar_command::text::count(manifest.servers.len(), "server");
     print(format_args!("wrote {}: {servers} on {on}, each with a heap of {heap}", path.display()));
     Ok(())
 }

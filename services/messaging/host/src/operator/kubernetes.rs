@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
+use samovar_command::{Error, Result, print};
 use samovar_kubernetes::{DATA, FILES, Fleet, KubernetesOptions, NUMBER, Port};
-use samovar_lab::{Error, Result, print};
+use samovar_launch::Program;
 use samovar_messaging_protocol::Manifest;
 use samovar_messaging_protocol::data::mailbox_entry;
-use samovar_serve::Program;
 
 use crate::read_manifest;
 

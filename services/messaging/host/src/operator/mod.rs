@@ -5,13 +5,13 @@ mod kubernetes;
 mod serve;
 mod up;
 
-use samovar_lab::{Error, Result};
+use samovar_command::{Error, Result};
+use samovar_launch::{Launch, Place, Program};
 use samovar_messaging_protocol::Manifest;
 use samovar_messaging_protocol::data::mailbox_entry;
-use samovar_serve::{Launch, Place, Program};
 
 /// What a server prints when its first epoch begins.
-pub(crate) const READY: &str = " is ready";
+pub const READY: &str = " is ready";
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -25,8 +25,6 @@ pub enum Command {
     Upgrade(Box<serve::UpgradeArgs>),
     /// Print the Kubernetes objects that run a cluster
     Kubernetes(Box<kubernetes::KubernetesArgs>),
-    /// Project a larger cluster's epoch from a benchmark's measured phases
-    Project(crate::bench::ProjectArgs),
 }
 
 impl Command {
@@ -37,7 +35,6 @@ impl Command {
             Self::Up(args) => args.run(program),
             Self::Upgrade(args) => args.run(program),
             Self::Kubernetes(args) => args.run(program),
-            Self::Project(args) => args.run(),
         }
     }
 }
@@ -59,7 +56,7 @@ pub(crate) fn launch(program: Program, manifest: &Manifest) -> Result<Launch> {
 }
 
 /// Makes the manifest's policy name this release's image, on that back end.
-pub(crate) fn pin(manifest: &mut Manifest, program: Program, on: Place) -> Result<()> {
+pub fn pin(manifest: &mut Manifest, program: Program, on: Place) -> Result<()> {
     manifest.policy.mrenclave = [launch(program, manifest)?.release(on)?.mrenclave].into();
     manifest.policy.allow_simulated = on != Place::Enclave(samovar_host::Backend::Sgx);
     manifest.check().map_err(Error::usage)

@@ -3,9 +3,9 @@
 use std::net::{IpAddr, SocketAddr};
 use std::path::PathBuf;
 
-use samovar_lab::{Error, Result, print};
+use samovar_command::{Error, Result, print};
+use samovar_launch::{Launch, Program, ServeOptions, SupervisedOption, UpgradeOptions};
 use samovar_messaging_protocol::{Manifest, Placement, Port};
-use samovar_serve::{Launch, Program, ServeOptions, SupervisedOption, UpgradeOptions};
 
 use crate::read_manifest;
 

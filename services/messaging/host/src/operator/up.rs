@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Sender};
 use std::thread;
 
-use samovar_lab::text::{count, shell_word};
-use samovar_lab::{Error, Result, print, tell};
-use samovar_serve::{CostOption, Place, Program, Supervised};
+use samovar_command::text::{count, shell_word};
+use samovar_command::{Error, Result, print, tell};
+use samovar_launch::{Place, Program, Supervised};
+use samovar_options::CostOption;
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 

@@ -3,7 +3,7 @@
 use p12_keystore::{Certificate, KeyStore, KeyStoreEntry, PrivateKey, PrivateKeyChain};
 use rcgen::{CertificateParams, DistinguishedName, DnType, ExtendedKeyUsagePurpose};
 use samovar_attest::{Digest, EcdsaKey, encode_pem};
-use samovar_lab::{Error, Result};
+use samovar_command::{Error, Result};
 use samovar_stream_protocol::KeyPair;
 use time::{Duration, OffsetDateTime};
 use zeroize::Zeroizing;

@@ -1,6 +1,0 @@
-//! The `boundary` benchmark.
-
-samovar_payloads::benchmark!(
-    samovar_boundary_core::main,
-    samovar_boundary_driver::Driver::default()
-);

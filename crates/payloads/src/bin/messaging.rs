@@ -1,3 +1,0 @@
-//! A messaging server.
-
-samovar_payloads::service!(samovar_messaging_core::main);

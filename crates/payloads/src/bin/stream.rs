@@ -1,3 +1,0 @@
-//! The stream server.
-
-samovar_payloads::service!(samovar_stream_core::main);

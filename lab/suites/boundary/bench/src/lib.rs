@@ -1,0 +1,82 @@
+//! `samovar bench boundary` and `samovar calibrate`.
+
+mod arguments;
+mod calibrate;
+mod cases;
+mod files;
+mod legacy;
+mod published;
+mod sealing;
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use clap::Args;
+use samovar_abi::Host;
+use samovar_boundary_driver::Driver;
+use samovar_command::{Output, Result};
+use samovar_host::Payloads;
+use samovar_lab::results::Published;
+use samovar_lab::{Case, Request, Results, Runner, Suite};
+use samovar_meter::Meter;
+
+use arguments::{Arguments, subject};
+pub use calibrate::Command;
+use cases::Planner;
+use files::Files;
+
+const SUITE: &str = "boundary";
+
+/// What it costs to cross an enclave's boundary, and to defend it.
+struct Boundary;
+
+/// The suite of `samovar bench boundary`.
+pub fn suite(_: Payloads) -> Box<dyn Suite> {
+    Box::new(Boundary)
+}
+
+impl Suite for Boundary {
+    fn name(&self) -> &'static str {
+        SUITE
+    }
+
+    fn about(&self) -> &'static str {
+        "The cost of crossing an enclave's boundary, and of mitigations against side channels"
+    }
+
+    fn arguments(&self, command: clap::Command) -> clap::Command {
+        Arguments::augment_args(command)
+    }
+
+    fn cases(&self, request: &Request<'_>) -> Result<Vec<Case>> {
+        let arguments = request.arguments::<Arguments>()?;
+        if arguments.setup && !request.matches.get_flag("list") {
+            sealing::setup(request.launcher, &subject(request)?, arguments.file.as_deref())?;
+            return Ok(Vec::new());
+        }
+        let planner = Planner::new(request, &arguments);
+        let mut cases = planner.matrix(&Rc::new(Files::new(arguments.file.as_deref())?));
+        if !arguments.chooses_cells() {
+            cases.extend(planner.further_cases());
+        }
+        Ok(cases)
+    }
+
+    /// Nothing is calibrated, but the run is now sure to start.
+    fn calibrate(&self, request: &Request<'_>, _: &Runner<'_>) -> Result<Option<Vec<Case>>> {
+        legacy::check_output(&request.arguments()?).map(|()| None)
+    }
+
+    fn host(&self, payload: &str, injected: fn() -> Duration) -> Option<Box<dyn Host>> {
+        let is_ours = matches!(payload, "boundary" | "boundary-lvi");
+        is_ours.then(|| Box::new(Meter::new(Driver::default(), injected)) as _)
+    }
+
+    fn published(&self) -> Vec<Published> {
+        published::tables()
+    }
+
+    fn finish(&self, request: &Request<'_>, results: &Results, output: &Output) -> Result<()> {
+        legacy::write(request, results, output)
+    }
+}

@@ -1,0 +1,11 @@
+//! What every command shares: its [`Error`], its output, and reading and writing users' files.
+
+pub mod cells;
+mod error;
+pub mod files;
+pub mod input;
+mod output;
+pub mod text;
+
+pub use error::{Error, Result};
+pub use output::{Output, print, tell};

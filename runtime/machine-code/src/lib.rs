@@ -1,0 +1,11 @@
+//! Decodes x86-64 machine code, to [`Survey`] what it uses or to [`rewrite`] it.
+//!
+//! The build script that embeds the payloads uses this crate, so it stays small.
+
+pub mod rewrite;
+mod survey;
+
+pub use survey::{
+    CpuidFeature, Hardening, Illegal, Instruction, Mnemonic, Survey, decode, is_avx512, is_illegal,
+    name,
+};

@@ -1,0 +1,60 @@
+//! `samovar aggregate kubernetes`.
+
+use std::path::PathBuf;
+
+use samovar_attest::Digest;
+use samovar_command::{Result, print};
+use samovar_kubernetes::{DATA, FILES, Fleet, KubernetesOptions, Port};
+use samovar_launch::Launch;
+
+use samovar_host::Payloads;
+use samovar_launch::Program;
+use samovar_options::policy;
+
+const POLICY: &str = "policy.toml";
+const PORT: u16 = 8443;
+
+/// Its file of records stays under 2 MiB, and is there twice while it is replaced.
+const MOST_STORED: u64 = 4 << 20;
+
+#[derive(clap::Args)]
+pub struct KubernetesArgs {
+    /// The fingerprint from `samovar aggregate owner`
+    #[arg(long, value_name = "HEX")]
+    owner: Digest,
+    /// The server's own policy, which names its upgrade-key [default: an empty one]
+    #[arg(long, value_name = "FILE")]
+    policy: Option<PathBuf>,
+    #[command(flatten)]
+    kubernetes: KubernetesOptions,
+}
+
+impl KubernetesArgs {
+    pub fn run(self, payloads: Payloads) -> Result<()> {
+        let policy = self.policy.as_deref().map(policy::read_text).transpose()?;
+        let launch = Launch::new(
+            Program::built_in(payloads, "aggregate")?,
+            samovar_aggregate_core::HEAP_SIZE,
+        );
+        let arguments = [
+            "serve".into(),
+            "--bind=0.0.0.0".into(),
+            format!("--port={PORT}"),
+            format!("--data={DATA}"),
+            format!("--owner={}", self.owner),
+        ];
+        let policy_argument = policy.as_ref().map(|_| format!("--policy={FILES}/{POLICY}"));
+        let fleet = Fleet {
+            service: "aggregate",
+            arguments: arguments.into_iter().chain(policy_argument).collect(),
+            ports: vec![Port { name: "tls", number: PORT, is_public: true }],
+            offered_at: vec![PORT],
+            files: policy.map(|text| (POLICY, text)).into_iter().collect(),
+            enclave_memory: launch.heap_size,
+            host_memory: launch.queue_limit as u64,
+            threads: launch.threads,
+            disk: Some(MOST_STORED),
+        };
+        self.kubernetes.objects(&fleet).map(print)
+    }
+}

@@ -1,0 +1,3 @@
+//! The server of private running totals.
+
+samovar_service::payload!(samovar_aggregate_core::main);

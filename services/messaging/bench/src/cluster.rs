@@ -1,0 +1,155 @@
+//! The servers of one run, started as an operator would.
+
+use std::net::{Ipv4Addr, TcpListener};
+use std::path::Path;
+use std::time::Duration;
+
+use nix::time::ClockId;
+use nix::unistd::Pid;
+use samovar_command::{Error, Result};
+use samovar_lab::{Process, Runner, Streams};
+use samovar_launch::Program;
+use samovar_messaging_protocol::data::{mailbox_entry, upload_entry};
+use samovar_messaging_protocol::routing::Limits;
+use samovar_messaging_protocol::{Manifest, Role, Server};
+use samovar_service_bench::Admin;
+use tempfile::TempDir;
+
+use super::{Channel, Experiment};
+use samovar_messaging_host::READY;
+
+/// What the simulator keeps for each client, beside its upload and its mailbox.
+const CLIENT_MEMORY: usize = 128;
+
+pub(super) struct Cluster {
+    pub processes: Vec<Process>,
+    pub probes: Probes,
+    pub manifest: Manifest,
+}
+
+/// Looks at the servers from outside.
+pub(super) struct Probes {
+    clocks: Vec<ClockId>,
+    admins: Vec<Admin>,
+    folder: TempDir,
+}
+
+fn manifest(experiment: Experiment, port: u32) -> Manifest {
+    let limits = |channel| {
+        if experiment.channel == channel { Limits { send: 1, receive: 1 } } else { Limits::OFF }
+    };
+    let server = |number: u32| Server {
+        address: format!("127.0.0.1:{}", port + 3 * number),
+        roles: Role::ALL.into(),
+    };
+    Manifest {
+        format: 1,
+        name: "benchmark".into(),
+        users: experiment.clients,
+        message_bytes: experiment.bytes,
+        threads: experiment.threads,
+        epoch_milliseconds: 1000,
+        keep_epochs: experiment.epochs + 2,
+        grant_epochs: experiment.epochs + 2,
+        patience_seconds: 600,
+        precompute: experiment.precompute,
+        close_at_uploads: Some(experiment.online),
+        open_priority: Some(1),
+        token: limits(Channel::Token),
+        id: limits(Channel::Id),
+        policy: samovar_attest::Policy::default(),
+        codes: Vec::new(),
+        servers: (0..experiment.servers.into()).map(server).collect(),
+    }
+}
+
+/// The heap of each server.
+pub(super) fn heap_size(experiment: Experiment) -> Result<u64> {
+    let shape = manifest(experiment, 1).shape().map_err(Error::usage)?;
+    Ok(samovar_messaging_core::heap_size(&shape))
+}
+
+/// The bytes that the servers and the simulator need together.
+pub(super) fn memory(experiment: Experiment) -> Result<u64> {
+    let shape = manifest(experiment, 1).shape().map_err(Error::usage)?;
+    let per_client = upload_entry(&shape) + 2 * mailbox_entry(&shape) + CLIENT_MEMORY;
+    let heaps = samovar_messaging_core::heap_size(&shape) * u64::from(experiment.servers);
+    Ok(heaps + per_client as u64 * u64::from(experiment.clients))
+}
+
+/// A run of free ports, below those that the kernel hands out by itself.
+fn free_ports(count: u16) -> Result<u16> {
+    let is_free = |first: &u16| {
+        (*first..first + count).all(|port| TcpListener::bind((Ipv4Addr::LOCALHOST, port)).is_ok())
+    };
+    let found = (0..100).map(|_| fastrand::u16(10_000..29_000)).find(is_free);
+    found.ok_or_else(|| Error::failed("there is no run of free ports; stop other servers"))
+}
+
+impl Cluster {
+    pub fn start(
+        runner: &Runner<'_>,
+        backend: &str,
+        program: Program,
+        experiment: Experiment,
+    ) -> Result<Self> {
+        let mut manifest = manifest(experiment, free_ports(3 * experiment.servers)?.into());
+        samovar_messaging_host::pin(
+            &mut manifest,
+            program,
+            backend.parse().map_err(Error::usage)?,
+        )?;
+        // Beside the results, as the system's temporary folder may be in memory.
+        let folder = tempfile::Builder::new().prefix(".cluster").tempdir_in(runner.output().path());
+        let folder = folder.map_err(Error::failed)?;
+        let path = folder.path().join("cluster.toml");
+        std::fs::write(&path, manifest.to_toml()).map_err(Error::failed)?;
+        let start = |number: u16| {
+            let arguments =
+                ["messaging", "serve", "--admin=0", "--idle-timeout=0", "--handshake-timeout=600"];
+            let mut arguments = arguments.map(String::from).to_vec();
+            arguments
+                .extend([format!("--server={number}"), format!("--manifest={}", path.display())]);
+            let mut command = runner.launcher().server(backend, &arguments)?;
+            command.env("SAMOVAR_MACHINE", folder.path().join("machine.json"));
+            runner.spawn(command, Streams::default())
+        };
+        let mut processes: Vec<_> = (0..experiment.servers).map(start).collect::<Result<_>>()?;
+        let admins: Vec<_> = processes.iter_mut().map(Admin::of).collect::<Result<_>>()?;
+        // None is ready until all are, so one that has failed would leave the others waiting.
+        while !admins[0].is_healthy() {
+            processes.iter_mut().try_for_each(Process::check_running)?;
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        processes.iter_mut().try_for_each(|it| it.wait_for_line(READY).map(drop))?;
+        let clock = |process: &Process| {
+            let id = Pid::from_raw(process.id().try_into().map_err(Error::failed)?);
+            ClockId::pid_cpu_clock_id(id).map_err(Error::failed)
+        };
+        let clocks = processes.iter().map(clock).collect::<Result<_>>()?;
+        Ok(Self { processes, probes: Probes { clocks, admins, folder }, manifest })
+    }
+}
+
+impl Probes {
+    /// All servers' processor time, user and system.
+    pub fn cpu(&self) -> Result<Duration> {
+        self.clocks.iter().map(|clock| clock.now().map(Duration::from).map_err(Error::failed)).sum()
+    }
+
+    /// Each server's metrics.
+    pub fn metrics(&self) -> Result<Vec<samovar_service_bench::Metrics>> {
+        self.admins.iter().map(Admin::metrics).collect()
+    }
+
+    /// The bytes in all servers' folders.
+    pub fn disk(&self) -> u64 {
+        fn size(path: &Path) -> u64 {
+            match std::fs::read_dir(path) {
+                Ok(entries) => entries.flatten().map(|it| size(&it.path())).sum(),
+                Err(_) => path.metadata().map_or(0, |it| it.len()),
+            }
+        }
+        size(self.folder.path())
+    }
+}

@@ -1,0 +1,164 @@
+//! The two sockets to one server, which is both home and storage to the same users.
+
+use std::ops::Range;
+
+use samovar_command::Result;
+use samovar_messaging_client::network::{DataLink, add_frame};
+use samovar_messaging_protocol::data::{
+    Mail, ToClient, ToServer, mailbox_entry, per_frame, upload_entry,
+};
+use samovar_messaging_protocol::routing::{GrantReply, Mailbox, Shape, Token, UserId};
+use samovar_messaging_protocol::{Manifest, write};
+
+use super::crowd::Crowd;
+use super::failed;
+
+/// A frame's message, and where its entries start.
+type Head = (Mail, usize);
+
+pub(super) struct Port {
+    server: usize,
+    home: DataLink,
+    storage: Option<DataLink>,
+    /// Those who are online here, in order.
+    users: Vec<UserId>,
+    uploads: Vec<u8>,
+    /// Their memory is used again.
+    frames: Vec<(Option<Head>, Vec<u8>)>,
+}
+
+impl Port {
+    pub fn open(manifest: &Manifest, shape: &Shape, server: usize, crowd: &Crowd) -> Result<Self> {
+        let first = shape.user(server, 0).ok_or_else(|| failed("a server has no user"))?;
+        let home =
+            DataLink::watch(manifest, server, crowd.session, crowd.login(first)).map_err(failed)?;
+        Ok(Self {
+            server,
+            home,
+            storage: None,
+            users: Vec::new(),
+            uploads: Vec::new(),
+            frames: Vec::new(),
+        })
+    }
+
+    pub fn follow(
+        &mut self,
+        manifest: &Manifest,
+        shape: &Shape,
+        crowd: &Crowd,
+        places: Range<usize>,
+        since: u64,
+    ) -> Result<()> {
+        self.storage = None;
+        self.users = crowd
+            .at(places)
+            .iter()
+            .copied()
+            .filter(|it| shape.storage(*it) == self.server)
+            .collect();
+        self.users.sort_unstable();
+        let logins: Vec<_> = self.users.iter().map(|user| crowd.login(*user).clone()).collect();
+        if !logins.is_empty() {
+            self.storage = Some(
+                DataLink::follow(manifest, self.server, crowd.session, &logins, since)
+                    .map_err(failed)?,
+            );
+        }
+        Ok(())
+    }
+
+    pub fn await_open(&mut self) -> Result<u64> {
+        match self.home.receive(&mut Vec::new()).map_err(failed)? {
+            (ToClient::Open { epoch }, _) => Ok(epoch),
+            (other, _) => Err(failed(format!("a server sent {other:?} out of turn"))),
+        }
+    }
+
+    pub fn seal(&mut self, shape: &Shape, crowd: &Crowd, epoch: u64) -> Result<()> {
+        let (mut body, mut upload, mut outcome) =
+            (vec![0; shape.message_bytes()], vec![0; shape.upload_len()], Ok(()));
+        self.uploads.clear();
+        for users in self.users.chunks(per_frame(upload_entry(shape))) {
+            add_frame(&mut self.uploads, |frame| {
+                write(&ToServer::Uploads { epoch }, frame);
+                outcome = users.iter().try_for_each(|user| {
+                    crowd.write(shape, *user, epoch, &mut body, &mut upload)?;
+                    crowd.login(*user).seal_upload(epoch, &upload, frame);
+                    Ok(())
+                });
+            });
+            std::mem::replace(&mut outcome, Ok(()))?;
+        }
+        Ok(())
+    }
+
+    pub fn upload(&self) -> Result<()> {
+        self.home.send_frames(&self.uploads).map_err(failed)
+    }
+
+    pub fn download(&mut self, shape: &Shape, epoch: u64) -> Result<()> {
+        self.frames.iter_mut().for_each(|(head, _)| *head = None);
+        let (mut due, mut number) = (self.users.len() * mailbox_entry(shape), 0);
+        while let Some(storage) = self.storage.as_mut().filter(|_| due > 0) {
+            if number == self.frames.len() {
+                self.frames.push((None, Vec::new()));
+            }
+            let (head, frame) = &mut self.frames[number];
+            match storage.receive(frame).map_err(failed)? {
+                (ToClient::Mail(mail), at) if mail.epoch == epoch && frame.len() - at <= due => {
+                    (*head, due, number) = (Some((mail, at)), due - (frame.len() - at), number + 1);
+                }
+                (other, _) => {
+                    return Err(failed(format!("a server sent {other:?} in epoch {epoch}")));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn confirm(&self, epoch: u64) -> Result<()> {
+        self.storage
+            .iter()
+            .try_for_each(|it| it.send(ToServer::Received { epoch }, |_| {}))
+            .map_err(failed)
+    }
+
+    fn open_each(
+        &mut self,
+        shape: &Shape,
+        crowd: &Crowd,
+        mut each: impl FnMut(UserId, u64, Mailbox) -> Result<()>,
+    ) -> Result<()> {
+        let frames = self.frames.iter_mut().map_while(|(head, frame)| Some(((*head)?, frame)));
+        let mut entries = frames.flat_map(|((mail, at), frame)| {
+            frame[at..].chunks_mut(mailbox_entry(shape)).map(move |it| (mail, it))
+        });
+        self.users.iter().try_for_each(|&user| {
+            let opened = entries.next().and_then(|(mail, it)| {
+                Some((mail.epoch, crowd.login(user).open_mailbox(&mail, it)?))
+            });
+            let (epoch, mailbox) = opened
+                .ok_or_else(|| failed(format!("the mailbox of user {user} does not open")))?;
+            each(user, epoch, Mailbox::new(shape, mailbox).map_err(failed)?)
+        })
+    }
+
+    pub fn tokens(&mut self, shape: &Shape, crowd: &Crowd) -> Result<Vec<(UserId, Token)>> {
+        let mut tokens = Vec::new();
+        self.open_each(shape, crowd, |user, _, mailbox| {
+            if let GrantReply::Token(token) = mailbox.reply() {
+                tokens.push((user, token));
+            }
+            Ok(())
+        })?;
+        Ok(tokens)
+    }
+
+    pub fn check(&mut self, shape: &Shape, crowd: &Crowd) -> Result<()> {
+        let mut body = vec![0; shape.message_bytes()];
+        self.open_each(shape, crowd, |user, epoch, mailbox| {
+            crowd.check(user, epoch, mailbox, &mut body)
+        })
+    }
+}

@@ -1,0 +1,3 @@
+//! A messaging server.
+
+samovar_service::payload!(samovar_messaging_core::main);

@@ -1,0 +1,74 @@
+//! `samovar bench stream`, and the commands of `samovar stream`, which can run other runtimes too.
+
+mod arguments;
+mod cases;
+pub mod client;
+mod commands;
+mod legacy;
+mod other;
+mod server;
+mod shared;
+mod subjects;
+mod targets;
+mod trial;
+mod warm_up;
+
+use std::rc::Rc;
+
+use clap::Args;
+use samovar_command::{Output, Result, print};
+use samovar_lab::{Case, Description, Request, Results, Suite};
+
+use arguments::Arguments;
+pub use commands::Command;
+use shared::Shared;
+
+const SUITE: &str = "stream";
+
+/// The suite of `samovar bench stream`.
+pub fn suite(_: samovar_host::Payloads) -> Box<dyn Suite> {
+    Box::<Stream>::default()
+}
+
+/// The TLS server on every back end and runtime, under load from this process.
+#[derive(Default)]
+struct Stream {
+    shared: Rc<Shared>,
+}
+
+impl Suite for Stream {
+    fn name(&self) -> &'static str {
+        SUITE
+    }
+
+    fn about(&self) -> &'static str {
+        "A TLS server that answers lines: start-up, scaling, latency and many connections"
+    }
+
+    fn arguments(&self, command: clap::Command) -> clap::Command {
+        Arguments::augment_args(command)
+    }
+
+    fn describe(&self, request: &Request<'_>) -> Description {
+        let mut description = request.launcher.describe();
+        // `cases` reports a failure.
+        let _ = subjects::choose(request, &mut description);
+        description
+    }
+
+    fn cases(&self, request: &Request<'_>) -> Result<Vec<Case>> {
+        let subjects = subjects::choose(request, &mut Description::default())?;
+        cases::Cases { arguments: request.arguments()?, subjects, shared: &self.shared }.all()
+    }
+
+    fn finish(&self, request: &Request<'_>, results: &Results, output: &Output) -> Result<()> {
+        if !request.named && !request.full {
+            return Ok(());
+        }
+        if let Some(table) = targets::table(results) {
+            print(format_args!("\n{}", table.to_string().trim_end()));
+        }
+        self.shared.write_logs(output)?;
+        legacy::write(results, output)
+    }
+}

@@ -1,0 +1,3 @@
+//! The stream server.
+
+samovar_service::payload!(samovar_stream_core::main);
