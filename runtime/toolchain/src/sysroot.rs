@@ -19,6 +19,8 @@ const FLAGS: [&str; 3] = [
     "-Cdebuginfo=1",
 ];
 
+const LEAN_FLAGS: [&str; 2] = ["-Zforce-unstable-if-unmarked", "-Ccodegen-units=1"];
+
 /// The sysroot for this compiler and these choices, if it has been built.
 pub fn cached_sysroot(rustc: &Rustc, codegen: &Codegen, cache: &Cache) -> Option<PathBuf> {
     cache.get(&entry_name(rustc, codegen))
@@ -26,13 +28,19 @@ pub fn cached_sysroot(rustc: &Rustc, codegen: &Codegen, cache: &Cache) -> Option
 
 /// The sysroot for this compiler and these choices. The first use builds it, in about a minute.
 pub fn sysroot(rustc: &Rustc, codegen: &Codegen, cache: &Cache) -> Result<PathBuf, Error> {
-    let (target, flags) = (SGX_TARGET, codegen.std_flags());
-    let recipe = Recipe { target, package: "sysroot", features: FEATURES, flags };
-    cache.get_or_make(&entry_name(rustc, codegen), |folder| {
-        recipe.make(rustc, cache, folder, |source, scratch, lib| {
-            libunwind::build(source, codegen.hardening, scratch, &lib.join("libunwind.a"))
-        })
-    })
+    let flags = [codegen.std_flags(), FLAGS.map(String::from).into()].concat();
+    let recipe = Recipe { target: SGX_TARGET, package: "sysroot", features: FEATURES, flags };
+    recipe.for_sgx(rustc, codegen, cache, &entry_name(rustc, codegen))
+}
+
+/// A sysroot with only what Samovar's own payloads need, which takes about half as long to build.
+/// It lacks the test harness, debug information, and the bitcode for link-time optimisation.
+pub fn lean_sysroot(rustc: &Rustc, codegen: &Codegen, cache: &Cache) -> Result<PathBuf, Error> {
+    let flags = [codegen.std_flags(), LEAN_FLAGS.map(String::from).into()].concat();
+    let label = format!("lean-sysroot-{}-{}", rustc.release, codegen.hardening.name());
+    let name = Cache::key(&label, (&rustc.commit, &flags, libunwind::flags(codegen.hardening)));
+    let recipe = Recipe { target: SGX_TARGET, package: "std", features: "panic-unwind", flags };
+    recipe.for_sgx(rustc, codegen, cache, &name)
 }
 
 /// A sysroot with `core` and `alloc` alone, compiled with `flags`.
@@ -43,8 +51,8 @@ pub fn bare_sysroot(
     cache: &Cache,
 ) -> Result<PathBuf, Error> {
     let label = format!("sysroot-{}-{target}", rustc.release);
-    let recipe =
-        Recipe { target, package: "alloc", features: "compiler-builtins-mem", flags: flags.into() };
+    let all = [flags, &FLAGS.map(String::from)].concat();
+    let recipe = Recipe { target, package: "alloc", features: "compiler-builtins-mem", flags: all };
     cache.get_or_make(&Cache::key(&label, (&rustc.commit, FLAGS, flags)), |folder| {
         recipe.make(rustc, cache, folder, |_, _, _| Ok(()))
     })
@@ -65,6 +73,21 @@ struct Recipe<'a> {
 }
 
 impl Recipe<'_> {
+    /// The cache's entry `name`, which is made with an unwinder if it is absent.
+    fn for_sgx(
+        &self,
+        rustc: &Rustc,
+        codegen: &Codegen,
+        cache: &Cache,
+        name: &str,
+    ) -> Result<PathBuf, Error> {
+        cache.get_or_make(name, |folder| {
+            self.make(rustc, cache, folder, |source, scratch, lib| {
+                libunwind::build(source, codegen.hardening, scratch, &lib.join("libunwind.a"))
+            })
+        })
+    }
+
     /// `first` is given the source, a scratch folder, and the folder of the libraries.
     fn make(
         &self,
@@ -101,7 +124,6 @@ impl Recipe<'_> {
     ) -> Result<Vec<Vec<PathBuf>>, Error> {
         let library = source.join("library");
         let mut flags = self.flags.clone();
-        flags.extend(FLAGS.map(String::from));
         // The names that the official `std` has. Cargo gives rustc both relative and absolute paths.
         let official = format!("/rustc/{}/library", rustc.commit);
         flags.push(format!("--remap-path-prefix=={official}"));

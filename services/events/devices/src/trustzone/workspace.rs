@@ -12,6 +12,9 @@ use crate::sources;
 const MANIFEST: &str = include_str!("../../../../../Cargo.toml");
 const LOCK: &[u8] = include_bytes!("../../../../../Cargo.lock");
 
+/// The program is small and must fit a slot, so it is optimised as a whole.
+const PROFILES: &str = r#"payload = { inherits = "release", codegen-units = 1, lto = "fat" }"#;
+
 static CRATES: [(&str, Dir); 4] = [
     ("services/events/spongent", include_dir!("$CARGO_MANIFEST_DIR/../spongent")),
     ("services/events/protocol", include_dir!("$CARGO_MANIFEST_DIR/../protocol")),
@@ -26,6 +29,7 @@ pub(super) fn unpack() -> Result<PathBuf, Error> {
     let root = edit(MANIFEST, |root| {
         root["workspace"]["members"] = Vec::from_iter(CRATES.iter().map(|it| it.0)).into();
         root["workspace"]["default-members"] = vec![CRATES[3].0].into();
+        root["profile"] = PROFILES.parse::<Table>().expect("it is TOML").into();
     });
     let manifests = CRATES.each_ref().map(|(_, folder)| {
         let manifest = folder.get_file("Cargo.toml").and_then(|it| it.contents_utf8());
