@@ -1,5 +1,5 @@
 # Short names for the common commands. `make` lists them.
-.PHONY: help tools build test fmt lint bench install deb image ci
+.PHONY: help tools build test fmt lint bench install deb tarball image ci
 
 help:
 	@sed -n 's/^\([a-z]*\): ## /\1\t/p' Makefile
@@ -10,8 +10,8 @@ tools: ## Install what the tests and the linters need, on Debian or Ubuntu
 build: ## Build target/debug/samovar
 	cargo build --workspace
 
-test: ## Run all tests, or one file of them: make test ONLY=messaging
-	PATH="$$(.ci/run print_path)" cargo test --workspace $(if $(ONLY),--test $(ONLY))
+test: ## Run all tests, or those with a word in their name: make test ONLY=messaging
+	PATH="$$(.ci/run print_path)" cargo test --workspace $(ONLY)
 
 fmt: ## Format the Rust code
 	cargo fmt --all
@@ -27,6 +27,9 @@ install: ## Put samovar into cargo's bin folder
 
 deb: ## Build the Debian package, in target/debian
 	packaging/deb.sh
+
+tarball: ## Build the tarball, in target/tarball
+	packaging/tarball.sh
 
 image: ## Build the container image
 	docker build --tag samovar .

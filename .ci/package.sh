@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Packages the program SAMOVAR for Debian, and uses the package as an ordinary user would: in an
+# Packages the program SAMOVAR for Debian and as a tarball, and uses the package as an ordinary user would: in an
 # empty folder, with no Rust, and with the checkout and the builder's home hidden.
 set -euo pipefail
 program="$(realpath "${1:?give a built samovar}")"
@@ -38,4 +38,9 @@ completed="$(bash -c '
     _samovar samovar reg messaging
     echo "${COMPREPLY[@]}"' - "$usr/share/bash-completion/completions/samovar")"
 [ "$completed" = register ]
-echo "the Debian package works"
+
+mkdir "$work/unpacked"
+tar --extract --strip-components 1 --directory "$work/unpacked" \
+    --file "$("$checkout/packaging/tarball.sh" "$program" "$work")"
+diff --recursive "$work/unpacked" "$usr"
+echo "the Debian package works, and the tarball holds the same files"

@@ -7,37 +7,18 @@
 set -euo pipefail
 umask 022
 checkout="$(realpath "$(dirname "$0")/..")"
-target="${CARGO_TARGET_DIR:-$checkout/target}"
-[ $# -gt 0 ] || cargo build --release --locked --manifest-path "$checkout/Cargo.toml"
-program="${1:-$target/release/samovar}"
-folder="${2:-$target/debian}"
-if ! version="$("$program" --version)" || [[ $version != "samovar "* ]]; then
-    echo "$program is not samovar; give a built one, or no argument" >&2
-    exit 2
-fi
-version="${version#samovar }"
-
+folder="${2:-${CARGO_TARGET_DIR:-$checkout/target}/debian}"
 work="$(mktemp -d)"
 trap 'rm -rf "$work"' EXIT
 root="$work/debian/samovar"
-share="$root/usr/share"
-place() { install -D --mode 644 /dev/stdin "$1"; }
-
-install -D --strip "$program" "$root/usr/bin/samovar"
-"$program" completions bash | place "$share/bash-completion/completions/samovar"
-"$program" completions zsh | place "$share/zsh/vendor-completions/_samovar"
-"$program" completions fish | place "$share/fish/vendor_completions.d/samovar.fish"
-"$program" manual --out "$share/man/man1"
-gzip -9n "$share"/man/man1/*
-place "$share/doc/samovar/copyright" < "$checkout/packaging/copyright"
-cp -r "$checkout"/{README.md,docs,LICENSE-APACHE,LICENSE-MIT,Cargo.lock} "$share/doc/samovar"
+version="$("$checkout/packaging/stage.sh" "$root/usr" "${1:-}")"
 
 # dpkg-shlibdeps wants to stand in a source package.
 mkdir "$root/DEBIAN"
 echo "Source: samovar" > "$work/debian/control"
 libraries="$(cd "$work" && dpkg-shlibdeps -O debian/samovar/usr/bin/samovar)"
 size="$(du -sk "$root" | cut -f1)"
-place "$root/DEBIAN/control" <<CONTROL
+cat > "$root/DEBIAN/control" <<CONTROL
 Package: samovar
 Version: $version
 Architecture: amd64

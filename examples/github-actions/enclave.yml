@@ -37,7 +37,7 @@ jobs:
 
       - name: Install Samovar
         if: steps.samovar.outputs.cache-hit != 'true'
-        run: cargo install --locked --git "$SAMOVAR_GIT" --rev "$SAMOVAR_REV" samovar
+        run: cargo install --locked --git "$SAMOVAR_GIT" --rev "$SAMOVAR_REV" samovar --no-default-features
 
       - name: Test in enclaves
         run: samovar cargo test

@@ -2,20 +2,16 @@
 //! and a size.
 #![no_main]
 
-#[allow(dead_code, unused_imports, reason = "the deployer uses the rest")]
-#[path = "../../../services/events/host/src/descriptor/mod.rs"]
-mod descriptor;
-
-use descriptor::Descriptor;
 use libfuzzer_sys::fuzz_target;
 use samovar_attest::Policy;
+use samovar_events_descriptor::{Descriptor, parse};
 use samovar_host::cost::CostModel;
 use samovar_messaging_protocol::Manifest;
 use samovar_messaging_protocol::routing::Node;
 
 fuzz_target!(|bytes: &[u8]| {
     let text = String::from_utf8_lossy(bytes);
-    if let Ok(application) = descriptor::parse(&text).and_then(|it| Descriptor::from_value(&it)) {
+    if let Ok(application) = parse(&text).and_then(|it| Descriptor::from_value(&it)) {
         application.graph();
     }
     if let Ok(manifest) = Manifest::from_toml(&text) {

@@ -1,10 +1,10 @@
 //! Builds an example as enclaves are built, and runs it under memcheck.
 
 use std::env;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use samovar_test_support::{installed, needs};
 use samovar_toolchain::{Codegen, encode_flags};
 
 /// An example of the package under test, in release machine code.
@@ -48,11 +48,6 @@ impl Program {
 }
 
 fn can_run() -> Option<()> {
-    let has_valgrind = Command::new("valgrind").arg("--version").output().is_ok();
-    if !has_valgrind || !is_x86_feature_detected!("avx2") {
-        assert!(env::var_os("CI").is_none(), "CI needs valgrind, and a CPU with AVX2");
-        let _ = writeln!(std::io::stderr(), "skipped: a test needs valgrind and AVX2");
-        return None;
-    }
-    Some(())
+    (installed("valgrind") && needs("a CPU with AVX2", is_x86_feature_detected!("avx2")))
+        .then_some(())
 }

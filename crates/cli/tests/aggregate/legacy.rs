@@ -1,6 +1,6 @@
 use std::io::{BufRead, BufReader, Write};
 
-use crate::server::{Server, tls_config};
+use super::server::{Server, tls_config};
 
 /// Sends each line, and expects the reply beside it, if there is one.
 fn converse(server: &Server, script: &[(&str, &str)]) {

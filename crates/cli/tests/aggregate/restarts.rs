@@ -3,8 +3,8 @@ use std::fs;
 use rustix::process::{Pid, Signal, kill_process};
 use samovar_aggregate_client::{Answer, Budget, Error, Fate, Mechanism, Parameters, Stream};
 
-use crate::rows;
-use crate::server::Server;
+use super::rows;
+use super::server::Server;
 use crate::support::Run;
 
 const RECORDS: &str = "aggregate-data/records/streams";

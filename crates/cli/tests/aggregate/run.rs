@@ -2,7 +2,7 @@ use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Command, Stdio};
 
-use crate::rows;
+use super::rows;
 use crate::support::{Background, Run, samovar};
 
 fn run(options: &str) -> Command {

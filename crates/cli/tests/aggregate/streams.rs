@@ -3,8 +3,8 @@ use std::os::unix::fs::PermissionsExt;
 
 use samovar_aggregate_client::{Error, Fate, Refusal};
 
-use crate::rows;
-use crate::server::Server;
+use super::rows;
+use super::server::Server;
 use crate::support::Run;
 
 #[test]

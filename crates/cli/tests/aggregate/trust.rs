@@ -10,7 +10,7 @@ use samovar_attest::tls::rustls::version::{TLS12, TLS13};
 use samovar_attest::tls::rustls::{ClientConfig, HandshakeKind};
 use samovar_attest::tls::{Verifier, provider};
 
-use crate::server::{Server, simulated};
+use super::server::{Server, simulated};
 use crate::support::Run;
 
 #[test]

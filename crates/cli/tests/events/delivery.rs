@@ -10,8 +10,8 @@ use samovar_events_protocol::node::ToNode;
 use samovar_events_protocol::{Header, decode, encode};
 use serde_json::json;
 
-use crate::app::{App, chain};
-use crate::proxy;
+use super::app::{App, chain};
+use super::proxy;
 use crate::support::{Run, eventually};
 
 /// Has other nodes reach each by way of a proxy that spoils one frame in twelve. It gives the

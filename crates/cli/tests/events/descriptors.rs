@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::app::{App, chain};
+use super::app::{App, chain};
 use crate::support::{Run, outside, samovar};
 
 #[test]

@@ -4,8 +4,8 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::app::{App, started};
-use crate::browser::Browser;
+use super::app::{App, started};
+use super::browser::Browser;
 use crate::support::{Background, Run, eventually, installed};
 
 /// The status code and the body, from a client that checks the certificate in the folder.

@@ -10,7 +10,7 @@ use samovar_host::Build;
 use samovar_payloads::PAYLOADS;
 use serde_json::{Value, json};
 
-use crate::app::{App, chain};
+use super::app::{App, chain};
 use crate::support::{Run, in_repository, needs, outside};
 
 fn bytes(value: &Value) -> Vec<u8> {

@@ -6,8 +6,8 @@ use std::process::Command;
 use samovar_events_devices::Board;
 use serde_json::{Value, json};
 
-use crate::app::{App, chain, started};
-use crate::home::fetch;
+use super::app::{App, chain, started};
+use super::home::fetch;
 use crate::support::{
     Run, eventually, in_repository, installed, needs, results_in, samovar, target_dir, write_files,
 };

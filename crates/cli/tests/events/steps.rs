@@ -11,8 +11,8 @@ use samovar_events_protocol::node::{Order, Outcome, ToNode, signed};
 use samovar_events_protocol::{decode, encode};
 use serde_json::{Value, json};
 
-use crate::app::{App, chain};
-use crate::proxy;
+use super::app::{App, chain};
+use super::proxy;
 use crate::support::{Run, eventually};
 
 fn one_counter(on: &str) -> Value {
@@ -127,7 +127,7 @@ fn an_offer_that_was_altered_or_replaced_on_its_way_gives_no_keys() {
 #[test]
 fn a_connection_that_is_cut_short_as_it_is_made_or_dropped_is_never_half_there() {
     let mut app = App::with_nodes(chain("native", &["source", "sink"], "aes"), "native");
-    let (left, wanted) = (crate::updates::cut_off(&mut app), app.descriptor["connections"].clone());
+    let (left, wanted) = (super::updates::cut_off(&mut app), app.descriptor["connections"].clone());
     app.deploy();
     let cut = |app: &App, frames| {
         *left.lock().unwrap() = frames;
@@ -206,7 +206,7 @@ fn a_node_obeys_no_stranger_and_no_replay_and_the_network_sees_no_key() {
 #[test]
 fn a_deployment_that_is_cut_short_again_and_again_gets_there() {
     let mut app = App::with_nodes(chain("native", &["source", "sink"], "aes"), "native");
-    let left = crate::updates::cut_off(&mut app);
+    let left = super::updates::cut_off(&mut app);
     let mut failures = 0;
     for verb in ["deploy", "attest", "connect"] {
         for frames in 1.. {

@@ -4,8 +4,8 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::json;
 
-use crate::app::{App, chain};
-use crate::proxy;
+use super::app::{App, chain};
+use super::proxy;
 
 /// Lets so many more frames through from the deployer. It never hears the answer to the last.
 pub fn cut_off(app: &mut App) -> Arc<Mutex<usize>> {

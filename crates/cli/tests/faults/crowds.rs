@@ -8,11 +8,12 @@ use samovar_aggregate_protocol::LONGEST_REQUEST;
 use samovar_events_protocol::node;
 use samovar_stream_protocol::LONGEST_LINE;
 
-use crate::cap::cap;
-use crate::events::{App, chain};
-use crate::setups::{PATIENT, await_end, deploy, first_port, patient_cluster, socket, tls};
+use super::cap::cap;
+use super::setups::{PATIENT, await_end, deploy, first_port, patient_cluster, socket, tls};
+use crate::aggregate::server as aggregate;
+use crate::events::app::{App, chain};
+use crate::stream::server as stream;
 use crate::support::eventually;
-use crate::{aggregate, stream};
 
 const MIB: usize = 1 << 20;
 

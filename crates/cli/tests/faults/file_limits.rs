@@ -7,7 +7,7 @@ use serde_json::json;
 use samovar_host::Build;
 use samovar_payloads::PAYLOADS;
 
-use crate::cap::capped;
+use super::cap::capped;
 
 /// Checks that `command`, given this as the file `input`, is refused with `words`.
 #[track_caller]

@@ -9,8 +9,8 @@ use samovar_host::Deployment;
 use samovar_host::cost::CostModel;
 use samovar_image::ImageFile;
 
-use crate::aggregate::Server;
-use crate::messaging::{Cluster, ports};
+use crate::aggregate::server::Server;
+use crate::messaging::cluster::{Cluster, ports};
 use crate::support::{Run, in_repository, results_in, samovar};
 
 fn sample(name: &str) -> PathBuf {

@@ -4,12 +4,13 @@ use std::fs::{self, File};
 
 use samovar_aggregate_client::Error;
 
-use crate::disk::{Disk, has_own_mounts};
-use crate::events::{App, chain, started};
-use crate::messaging::{Cluster, ports};
-use crate::setups::{deploy, write_as_stranger};
+use super::disk::{Disk, has_own_mounts};
+use super::setups::{deploy, write_as_stranger};
+use crate::aggregate::server as aggregate;
+use crate::events::app::{App, chain, started};
+use crate::messaging::cluster::{Cluster, ports};
+use crate::stream::server as stream;
 use crate::support::{Run, eventually};
-use crate::{aggregate, stream};
 
 const NO_SPACE: &str = "No space left";
 

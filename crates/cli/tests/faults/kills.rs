@@ -7,12 +7,13 @@ use std::{fs, thread};
 use rustix::process::{Resource, Signal};
 use samovar_aggregate_client::Answer;
 
-use crate::cap::limit;
-use crate::events::{App, chain};
-use crate::messaging::Cluster;
-use crate::setups::{node, write_as_stranger};
+use super::cap::limit;
+use super::setups::{node, write_as_stranger};
+use crate::aggregate::server as aggregate;
+use crate::events::app::{App, chain};
+use crate::messaging::cluster::Cluster;
+use crate::stream::server as stream;
 use crate::support::{Background, eventually};
-use crate::{aggregate, stream};
 
 fn size(file: &Path) -> u64 {
     fs::metadata(file).unwrap().len()

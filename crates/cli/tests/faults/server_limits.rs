@@ -7,10 +7,11 @@ use samovar_aggregate_protocol::{LONGEST_REQUEST, MOST_STREAMS};
 use samovar_events_protocol::LONGEST_EVENT;
 use samovar_events_protocol::node::LONGEST_FRAME;
 
-use crate::cap::{cap, capped};
-use crate::events::{App, chain};
-use crate::setups::{await_end, deploy, first_port, patient_cluster, socket, tls};
-use crate::{aggregate, stream};
+use super::cap::{cap, capped};
+use super::setups::{await_end, deploy, first_port, patient_cluster, socket, tls};
+use crate::aggregate::server as aggregate;
+use crate::events::app::{App, chain};
+use crate::stream::server as stream;
 
 /// Announces a frame of `len` bytes and sends none of it, so only a refusal can end this.
 fn announce(mut connection: impl Read + Write, len: usize) {

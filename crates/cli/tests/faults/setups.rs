@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use samovar_attest::tls::rustls::{ClientConnection, StreamOwned};
 
-use crate::aggregate::tls_config;
-use crate::events::{App, started};
-use crate::messaging::{Cluster, ports};
+use crate::aggregate::server::tls_config;
+use crate::events::app::{App, started};
+use crate::messaging::cluster::{Cluster, ports};
 use crate::support::Background;
 
 /// With these a server ends no connection for being slow, so an end can only be a refusal.

@@ -9,12 +9,13 @@ use std::{env, thread};
 use samovar_aggregate_client::{Credential, Fate};
 use samovar_stream_protocol::LONGEST_LINE;
 
-use crate::events::{App, chain};
-use crate::messaging::Cluster;
-use crate::setups::first_port;
+use super::setups::first_port;
+use super::usage::Usage;
+use crate::aggregate::server as aggregate;
+use crate::events::app::{App, chain};
+use crate::messaging::cluster::Cluster;
+use crate::stream::server as stream;
 use crate::support::eventually;
-use crate::usage::Usage;
-use crate::{aggregate, stream};
 
 /// Buffers grow to the largest burst that they have met, whenever that comes.
 const SLACK_KIB: u64 = 2048;

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::control_plane::ControlPlane;
+use super::control_plane::ControlPlane;
 use crate::support::{Run, samovar};
 
 fn mebibytes(quantity: &Value) -> u64 {

@@ -5,7 +5,7 @@ use std::fs;
 use samovar_service_bench::Admin;
 use serde_json::Value;
 
-use crate::control_plane::ControlPlane;
+use super::control_plane::ControlPlane;
 use crate::support::samovar;
 
 fn text(value: &Value) -> &str {

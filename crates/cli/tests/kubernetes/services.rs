@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::control_plane::ControlPlane;
+use super::control_plane::ControlPlane;
 
 pub fn messaging(plane: &mut ControlPlane) {
     plane.samovar("messaging init --servers 3 --users 20 --epoch 200ms").succeeded();
@@ -67,7 +67,7 @@ pub fn events(plane: &mut ControlPlane) {
 #[test]
 fn the_objects_are_accepted_and_their_commands_serve_clients() {
     let Some(mut plane) = ControlPlane::start() else { return };
-    for part in [messaging, aggregate, events, crate::objects::on_sgx, crate::objects::mistakes] {
+    for part in [messaging, aggregate, events, super::objects::on_sgx, super::objects::mistakes] {
         part(&mut plane);
     }
 }

@@ -1,6 +1,6 @@
 use std::process::Stdio;
 
-use crate::{Desk, length};
+use super::{Desk, length};
 
 #[test]
 fn commands_become_variants_and_each_run_is_a_fresh_process() {

@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use crate::Desk;
+use super::Desk;
 
 /// Results with only the fields that the format promises.
 fn results(metric: &str, unit: &str, median: f64) -> Value {

@@ -1,7 +1,7 @@
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
-use crate::{Desk, length};
+use super::{Desk, length};
 
 fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     let held = (0..6000).any(|_| {

@@ -1,4 +1,4 @@
-use crate::Desk;
+use super::Desk;
 
 fn sample(name: &str) -> String {
     format!("{}/../../lab/lab/tests/data/{name}", env!("CARGO_MANIFEST_DIR"))

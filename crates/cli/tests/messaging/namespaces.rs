@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::process::{Command, Stdio};
 use std::rc::Rc;
 
-use crate::cluster::Cluster;
+use super::cluster::Cluster;
 use crate::support::{Background, Run, installed, needs};
 
 const SERVERS: usize = 3;

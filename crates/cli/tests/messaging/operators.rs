@@ -2,7 +2,7 @@ use std::fs;
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::cluster::{Cluster, QUICK, ports};
+use super::cluster::{Cluster, QUICK, ports};
 use crate::support::{Background, Run, eventually};
 
 fn terminate(process: &mut Background) -> i32 {

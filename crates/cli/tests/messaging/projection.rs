@@ -1,6 +1,6 @@
 //! `samovar messaging project`, on the results of a real run.
 
-use crate::cluster::Cluster;
+use super::cluster::Cluster;
 use crate::support::{Run, results_in};
 
 #[test]

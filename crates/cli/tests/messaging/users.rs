@@ -3,7 +3,7 @@ use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::process::Stdio;
 
-use crate::cluster::Cluster;
+use super::cluster::Cluster;
 use crate::support::{Run, backends};
 
 #[test]
@@ -76,7 +76,7 @@ fn chat_shows_messages_as_they_come() {
 #[test]
 fn mistakes_are_named_and_a_simulated_or_other_cluster_is_refused() {
     let mut cluster = Cluster::new("sim");
-    let printed = cluster.init(&[&crate::cluster::ports(), "--servers=1", "--code=7", "--closed"]);
+    let printed = cluster.init(&[&super::cluster::ports(), "--servers=1", "--code=7", "--closed"]);
     let code = printed.split_whitespace().last().unwrap();
     cluster.serve_all(1);
     cluster.run("alice", &["inbox"]).refused(&["has no account", "register"]);

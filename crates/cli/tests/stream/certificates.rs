@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::Command;
 
-use crate::server::{Server, client, self_signed, serve};
+use super::server::{Server, client, self_signed, serve};
 use crate::support::{Ran, Run, installed, samovar};
 
 fn words(text: &str) -> Vec<&str> {

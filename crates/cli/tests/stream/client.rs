@@ -10,7 +10,7 @@ use samovar_attest::decode_pem;
 use samovar_attest::tls::{provider, rustls};
 use samovar_stream_protocol::{Ack, Receipt, Status};
 
-use crate::server::{Server, client, everywhere, self_signed, serve};
+use super::server::{Server, client, everywhere, self_signed, serve};
 use crate::support::{Ran, Run};
 
 #[test]

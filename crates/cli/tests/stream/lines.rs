@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use samovar_stream_protocol::LONGEST_LINE;
 
-use crate::server::{Server, every_server};
+use super::server::{Server, every_server};
 
 #[test]
 fn replies_have_the_originals_form() {

@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use crate::server::{Server, check, self_signed};
+use super::server::{Server, check, self_signed};
 use crate::support::{Background, Run, in_repository, installed};
 
 const VERSIONS: [&str; 2] = ["TLSv1.2", "TLSv1.3"];

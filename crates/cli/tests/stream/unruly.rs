@@ -6,7 +6,7 @@ use std::net::TcpListener;
 use rustix::process::{Pid, Signal, kill_process};
 use samovar_stream_protocol::LONGEST_LINE;
 
-use crate::server::{Server, every_server, everywhere, serve};
+use super::server::{Server, every_server, everywhere, serve};
 use crate::support::{Run, samovar};
 
 #[test]

@@ -8,8 +8,8 @@ use std::process::Command;
 use rustix::process::{Pid, Signal, kill_process};
 use samovar_stream_protocol::LONGEST_LINE;
 
-use crate::bench::{bench, figures};
-use crate::server::{JVM, Server, serve};
+use super::bench::{bench, figures};
+use super::server::{JVM, Server, serve};
 use crate::support::{Ran, Run, SAMOVAR, eventually, installed, results_in, samovar, write_files};
 
 /// `bench stream` in `folder`, for one run, with its results in `out`.

@@ -1,5 +1,5 @@
 //! What the integration tests share: running `samovar`, and building real enclave programs.
-#![allow(dead_code, reason = "each test file uses a part")]
+#![allow(dead_code, reason = "each test program uses a part")]
 
 use std::ffi::OsStr;
 use std::io::{Read, Seek, Write};
@@ -8,9 +8,11 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
-use std::{env, fs, thread};
+use std::{fs, thread};
 
 use samovar_host::Backend;
+#[allow(unused_imports, reason = "each test program uses a part")]
+pub use samovar_test_support::{in_repository, installed, needs, outside};
 use samovar_toolchain::SGX_TARGET;
 
 pub const SAMOVAR: &str = env!("CARGO_BIN_EXE_samovar");
@@ -45,11 +47,6 @@ pub fn target_dir() -> PathBuf {
     Path::new(env!("CARGO_TARGET_TMPDIR")).join("enclaves")
 }
 
-/// A path in the repository.
-pub fn in_repository(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
-}
-
 pub fn programs_folder() -> PathBuf {
     in_repository("crates/cli/tests/programs")
 }
@@ -73,29 +70,6 @@ pub fn run_program(name: &str, options: &[&str], args: &[&str]) -> Command {
 /// The simulator, and hardware wherever there is any.
 pub fn backends() -> Vec<Backend> {
     [Backend::Sim, Backend::Sgx].into_iter().filter(|it| it.check_available().is_ok()).collect()
-}
-
-/// Whether a program is on the PATH. Without it a test is skipped, which CI does not allow.
-pub fn installed(tool: &str) -> bool {
-    let path = env::var_os("PATH").unwrap_or_default();
-    let found = env::split_paths(&path).any(|folder| folder.join(tool).is_file());
-    needs(tool, found)
-}
-
-/// Returns `found`. Without `what` a test is skipped, which CI does not allow.
-pub fn needs(what: &str, found: bool) -> bool {
-    if !found {
-        assert!(env::var_os("CI").is_none(), "CI needs {what}");
-        // Past the test harness, which hides what a passing test prints.
-        let _ = writeln!(std::io::stderr(), "skipped: a test needs {what}");
-    }
-    found
-}
-
-/// A file or folder of the outside test data, which a test [`needs`].
-pub fn outside(name: &str) -> Option<PathBuf> {
-    let name = format!("../shared/data/{name}");
-    Some(in_repository(&name)).filter(|path| needs(&name, path.exists()))
 }
 
 /// Writes each of `files` under `folder`.

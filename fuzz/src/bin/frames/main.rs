@@ -1,21 +1,12 @@
 //! What crosses a socket or the enclave's boundary, and the records on a disk.
 #![no_main]
-#![allow(dead_code, reason = "the services use the rest of the included parsers")]
-
-#[path = "../../../../services/aggregate/legacy/src/commands.rs"]
-mod commands;
-#[path = "../../../../services/events/modules/src/web/http.rs"]
-mod http;
-#[path = "../../../../crates/reactor/src/storage/file.rs"]
-mod records;
-#[path = "../../../../services/aggregate/legacy/src/tree.rs"]
-mod tree;
 
 mod messages;
 mod seeds;
 mod splitting;
 
 use libfuzzer_sys::fuzz_target;
+use samovar_events_modules::http;
 
 fuzz_target!(init: samovar_fuzz::sow(seeds::all), |bytes: &[u8]| {
     splitting::check(bytes);
@@ -27,7 +18,7 @@ fuzz_target!(init: samovar_fuzz::sow(seeds::all), |bytes: &[u8]| {
     if let Ok(Some(request)) = http::parse(bytes) {
         assert!(request.len <= bytes.len().min(http::LONGEST));
     }
-    let mut session = commands::Session::new(0);
+    let mut session = samovar_aggregate_legacy::Session::new(0);
     String::from_utf8_lossy(bytes).lines().for_each(|line| drop(session.reply(line)));
     if bytes.starts_with(b"samovar") {
         stored(bytes);
@@ -37,7 +28,7 @@ fuzz_target!(init: samovar_fuzz::sow(seeds::all), |bytes: &[u8]| {
 /// A file either opens, with records that can all be read, or is left as it was.
 fn stored(bytes: &[u8]) {
     let (_folder, path) = samovar_fuzz::file_of(bytes);
-    match records::RecordFile::open(&path) {
+    match samovar_reactor::RecordFile::open(&path) {
         Ok((mut file, _)) => (0..file.records()).for_each(|it| file.read(it, &mut vec![]).unwrap()),
         Err(_) => assert_eq!(std::fs::read(path).unwrap(), bytes),
     }

@@ -11,11 +11,12 @@ pub struct Session {
 }
 
 impl Session {
+    /// A session with no tree yet, whose noise comes from `seed`.
     pub fn new(seed: u64) -> Self {
         Self { tree: None, random: fastrand::Rng::with_seed(seed) }
     }
 
-    /// An empty line gets none.
+    /// The reply to a command. An empty line gets none.
     pub fn reply(&mut self, line: &str) -> Option<String> {
         let line = Some(trimmed(line)).filter(|line| !line.is_empty())?;
         let fields: Vec<_> = line.trim_end_matches('|').split('|').map(trimmed).collect();

@@ -8,7 +8,8 @@ mod tree;
 use samovar_aggregate_protocol::{HOST_NAMES, LEGACY_GREETING};
 use samovar_service::{Event, Failure, Kind, Lines, Outbox, Runtime, Service, Time, Tls, random};
 
-use commands::{BYE, Session};
+use commands::BYE;
+pub use commands::Session;
 
 const CLIENTS: Kind = Kind(0);
 const LONGEST_LINE: usize = 4096;

@@ -1,6 +1,5 @@
 //! Real firmware and real modules on both boards, from the far end of the line.
 
-use std::io::Write;
 use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
 
@@ -17,12 +16,8 @@ const VENDOR: u16 = 9;
 
 /// Without the board a test is skipped, which CI does not allow.
 fn has(board: Board) -> bool {
-    let missing = board.check().err();
-    missing.as_ref().inspect(|why| {
-        assert!(std::env::var_os("CI").is_none(), "{why}");
-        let _ = writeln!(std::io::stderr(), "skipped: {why}");
-    });
-    missing.is_none()
+    let missing = board.check().err().map(|why| format!("a board ({why})"));
+    missing.is_none_or(|what| samovar_test_support::needs(what, false))
 }
 
 /// Gives the module in slot 0 a message, and waits for the answer of that kind.

@@ -20,6 +20,8 @@ use alloc::boxed::Box;
 #[cfg(not(target_os = "none"))]
 pub use program::{legacy_main, main};
 use samovar_events_sdk::{Application, Module};
+#[cfg(not(target_os = "none"))]
+pub use web::http;
 
 /// A built-in module.
 pub struct BuiltIn {

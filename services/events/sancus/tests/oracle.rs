@@ -138,13 +138,8 @@ fn mspdebug(commands: &str) -> Option<String> {
     let mut script = tempfile::NamedTempFile::new().unwrap();
     script.write_all(commands.as_bytes()).unwrap();
     let read = format!("read {}", script.path().display());
-    let Ok(output) =
-        Command::new("mspdebug").args(["-n", "sim", &read]).stdin(Stdio::null()).output()
-    else {
-        assert!(std::env::var_os("CI").is_none(), "CI needs mspdebug");
-        eprintln!("skipped: a test needs mspdebug");
-        return None;
-    };
+    let mut mspdebug = Command::new(samovar_test_support::tool(&["mspdebug"])?);
+    let output = mspdebug.args(["-n", "sim", &read]).stdin(Stdio::null()).output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     Some(String::from_utf8(output.stdout).unwrap())
 }

@@ -5,9 +5,6 @@ use std::ops::Range;
 use samovar_sancus::{Fault, LED, Layout, Machine, keys};
 use samovar_spongent::Wrap128;
 
-const VECTORS: &str =
-    concat!(env!("CARGO_MANIFEST_DIR"), "/../../../../shared/data/spongewrap-vectors.json");
-
 const OUTSIDE: u16 = 0xc000;
 const TEXT: Range<u16> = 0x8000..0x8040;
 const DATA: Range<u16> = LED..0x240;
@@ -162,10 +159,8 @@ fn a_module_that_ends_its_protection_leaves_nothing() {
 
 #[test]
 fn a_modules_key_comes_from_the_published_vendor_key_its_text_and_its_layout() {
-    let Ok(file) = std::fs::read(VECTORS) else {
-        assert!(std::env::var_os("CI").is_none(), "CI needs {VECTORS}");
-        return eprintln!("skipped: a test needs {VECTORS}");
-    };
+    let Some(path) = samovar_test_support::outside("spongewrap-vectors.json") else { return };
+    let file = std::fs::read(path).unwrap();
     let vector = &serde_json::from_slice::<serde_json::Value>(&file).unwrap()["vendor_key"][0];
     let key = |field: &str| -> [u8; 16] {
         hex::decode(vector[field].as_str().unwrap()).unwrap().try_into().unwrap()

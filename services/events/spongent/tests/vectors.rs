@@ -4,9 +4,6 @@ use samovar_spongent::{Sliced, Sponge, Wrap, Wrap128};
 use samovar_taint::Program;
 use serde_json::Value;
 
-const VECTORS: &str =
-    concat!(env!("CARGO_MANIFEST_DIR"), "/../../../../shared/data/spongewrap-vectors.json");
-
 fn bytes(vector: &Value, field: &str) -> Vec<u8> {
     hex::decode(vector[field].as_str().unwrap()).unwrap()
 }
@@ -44,10 +41,8 @@ fn check<const BYTES: usize, const KEY: usize>(all: &Value) -> usize {
 
 #[test]
 fn every_vector_is_matched() {
-    let Ok(file) = std::fs::read(VECTORS) else {
-        assert!(std::env::var_os("CI").is_none(), "CI needs {VECTORS}");
-        return eprintln!("skipped: a test needs {VECTORS}");
-    };
+    let Some(path) = samovar_test_support::outside("spongewrap-vectors.json") else { return };
+    let file = std::fs::read(path).unwrap();
     let all = serde_json::from_slice(&file).unwrap();
     assert_eq!(check::<22, 8>(&all) + check::<42, 16>(&all), 52);
 }

@@ -29,6 +29,7 @@ pub use admin::ADMIN_MESSAGE;
 pub use native::{launch_file, native};
 pub use settings::Settings;
 use shared::Shared;
+pub use storage::RecordFile;
 
 /// Stores the sealed data key, durably.
 pub type KeyKeeper = Box<dyn Fn(&[u8]) -> Result<(), String> + Send + Sync>;

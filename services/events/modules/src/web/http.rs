@@ -7,12 +7,17 @@ const HEADERS: &str = "Cache-Control: no-store\r\nX-Content-Type-Options: nosnif
     Content-Security-Policy: default-src 'none'; script-src 'self'; style-src 'self'; \
     connect-src 'self'; frame-ancestors 'none'\r\n";
 
+/// A whole request.
 pub struct Request<'a> {
+    /// The method, such as `GET`.
     pub method: &'a str,
-    /// Without any query.
+    /// The path, without any query.
     pub path: &'a str,
+    /// The bearer token, if there is one.
     pub token: Option<&'a [u8]>,
+    /// The body, which may be empty.
     pub body: &'a [u8],
+    /// Whether the connection ends after the response.
     pub is_last: bool,
     /// How many bytes it took.
     pub len: usize,
@@ -49,7 +54,7 @@ pub fn parse(bytes: &[u8]) -> Result<Option<Request<'_>>, &'static str> {
 }
 
 /// With no `body`, one follows that ends with the connection.
-pub fn response(status: &str, media: &str, body: Option<&str>) -> String {
+pub(crate) fn response(status: &str, media: &str, body: Option<&str>) -> String {
     let length =
         body.map_or("Connection: close".into(), |it| format!("Content-Length: {}", it.len()));
     let body = body.unwrap_or_default();
@@ -59,6 +64,6 @@ pub fn response(status: &str, media: &str, body: Option<&str>) -> String {
 }
 
 /// A response that only says its status.
-pub fn plain(status: &str) -> String {
+pub(crate) fn plain(status: &str) -> String {
     response(status, "text/plain", Some(&format!("{status}\n")))
 }

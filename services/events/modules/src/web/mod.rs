@@ -1,6 +1,6 @@
 //! The home's web server, whose HTTPS ends in the enclave.
 
-mod http;
+pub mod http;
 mod server;
 
 use samovar_events_sdk::{Interface, Module, Outputs};

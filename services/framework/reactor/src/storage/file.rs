@@ -15,11 +15,12 @@ use samovar_abi::batch::{LARGEST_RECORD, RECORD_OVERHEAD};
 const MAGIC: &[u8] = b"samovar records 1\n";
 const HEADER: usize = 12;
 
-pub(super) struct RecordFile {
+/// A file of records, each with its length and a checksum.
+pub struct RecordFile {
     writer: BufWriter<File>,
     /// Where each record starts, and then where the file ends.
     offsets: Vec<u64>,
-    pub is_dirty: bool,
+    pub(super) is_dirty: bool,
 }
 
 fn header(len: u32, checksum: u32) -> [u8; HEADER] {
@@ -80,11 +81,12 @@ impl RecordFile {
         Ok((Self { writer: BufWriter::new(file), offsets, is_dirty: false }, torn))
     }
 
+    /// How many records the file holds.
     pub fn records(&self) -> u64 {
         self.offsets.len() as u64 - 1
     }
 
-    pub fn append(&mut self, record: &[u8]) -> io::Result<()> {
+    pub(super) fn append(&mut self, record: &[u8]) -> io::Result<()> {
         let len = Some(record.len()).filter(|len| *len <= LARGEST_RECORD + RECORD_OVERHEAD);
         let len = len.and_then(|it| it.try_into().ok()).ok_or(ErrorKind::FileTooLarge)?;
         self.is_dirty = true;
@@ -94,6 +96,7 @@ impl RecordFile {
         Ok(())
     }
 
+    /// Replaces `record` with the one at `index`, counted from 0.
     pub fn read(&mut self, index: u64, record: &mut Vec<u8>) -> io::Result<()> {
         self.writer.flush()?;
         let index = usize::try_from(index).map_err(io::Error::other)?;
@@ -103,7 +106,7 @@ impl RecordFile {
         read_record(&stored[..], record)?.then_some(()).ok_or_else(|| damaged(start))
     }
 
-    pub fn sync(&mut self) -> io::Result<()> {
+    pub(super) fn sync(&mut self) -> io::Result<()> {
         if std::mem::take(&mut self.is_dirty) {
             self.writer.flush()?;
             self.writer.get_ref().sync_data()?;

@@ -4,6 +4,8 @@
 mod file;
 mod folder;
 
+pub use file::RecordFile;
+
 use std::collections::BTreeMap;
 use std::io;
 use std::sync::Arc;

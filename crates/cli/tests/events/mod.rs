@@ -1,0 +1,13 @@
+//! `samovar events` and `samovar bench events`, with real nodes, images, sockets and a browser.
+
+pub mod app;
+mod bench;
+mod browser;
+mod delivery;
+mod descriptors;
+mod home;
+mod legacy;
+mod mixed;
+mod proxy;
+mod steps;
+mod updates;
