@@ -1,6 +1,7 @@
 //! SIGSTRUCT: who vouches for a measurement, and what the enclave may use.
 
 use num_bigint::BigUint;
+use num_integer::Integer;
 use rsa::{BoxedUint, PublicKey};
 use sgx_isa::{Attributes, AttributesFlags, SIGSTRUCT_HEADER1, SIGSTRUCT_HEADER2, Sigstruct};
 use sgxs::sigstruct::{self, EnclaveHash};
@@ -161,8 +162,8 @@ fn digest(sigstruct: &Sigstruct) -> [u8; 32] {
 
 /// Q1 and Q2, with which the CPU verifies without dividing. All of this is public.
 fn quotients(signature: &BigUint, modulus: &BigUint) -> ([u8; KEY_LEN], [u8; KEY_LEN]) {
-    let square = signature * signature;
-    let (q1, q2) = (&square / modulus, square % modulus * signature / modulus);
+    let (q1, rest) = (signature * signature).div_rem(modulus);
+    let q2 = rest * signature / modulus;
     (little_endian(&q1), little_endian(&q2))
 }
 

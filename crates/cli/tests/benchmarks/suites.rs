@@ -46,7 +46,7 @@ fn the_binary_alone_runs_every_suite_and_writes_the_three_files() {
     let results = results_in(&folder.path().join("out"));
     for variant in backends().iter().map(|on| on.name()).chain(["native", "rostl"]) {
         let sort = seconds(&results, "sort", variant);
-        assert_eq!((&sort["params"]["records"], &sort["low"]), (&json!(1 << 20), &Value::Null));
+        assert_eq!((&sort["params"]["records"], &sort["low"]), (&json!(1 << 18), &Value::Null));
     }
     for file in ["report.html", "results.csv"] {
         assert!(

@@ -133,7 +133,7 @@ fn a_port_that_is_silent_or_closed_is_named() {
     let run = || trusting(port, folder.path(), &["--timeout=200ms"]);
     run().ended(1, &[&format!("127.0.0.1:{port}"), "silent"]);
     // It no longer listens, and keeps its port from any other test.
-    rustix::net::shutdown(&listener, rustix::net::Shutdown::Read).unwrap();
+    socket2::SockRef::from(&listener).shutdown(std::net::Shutdown::Read).unwrap();
     run().ended(1, &["cannot connect", "refused"]);
 }
 

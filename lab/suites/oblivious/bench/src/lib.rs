@@ -7,7 +7,8 @@ use samovar_command::{Error, Result, text};
 use samovar_lab::{Case, Job, Metered, Request, Suite, Variant};
 use samovar_oblivious_core::{Algorithm, RECORD_SIZE, heap_size};
 
-const HEADLINE_RECORDS: u64 = 1 << 20;
+/// These are 64 MiB, more than a core has of any cache, and a quarter of the time of 2^20.
+const HEADLINE_RECORDS: u64 = 1 << 18;
 
 /// Oblivious algorithms on every back end, beside a peer.
 struct Oblivious;
