@@ -7,7 +7,7 @@ use std::fs::File;
 use std::path::PathBuf;
 use std::process::Command;
 
-use samovar_command::{Error, Result};
+use samovar_command::{Context, Error, Result};
 use samovar_host::cost::CostModel;
 use samovar_host::{Backend, Build, Payloads};
 use samovar_image::code::Hardening;
@@ -43,7 +43,7 @@ impl Backends {
                     let program =
                         samovar_host::program_from_bytes(payload.map_err(Error::usage)?.elf());
                     entry.insert(program.map_err(|cause| {
-                        Error::failed(format!("cannot unpack a payload ({cause})"))
+                        Error::failed(Context::aside("cannot unpack a payload", cause))
                     })?)
                 }
             };

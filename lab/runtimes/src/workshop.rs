@@ -8,7 +8,7 @@ use std::time::Duration;
 use std::{env, fs};
 
 use samovar_command::text::one_line;
-use samovar_command::{Error, Result, tell};
+use samovar_command::{Context, Error, Result, tell};
 use samovar_lab::{Runner, Streams};
 use tempfile::TempDir;
 
@@ -63,13 +63,13 @@ impl Workshop {
                 }
             }
         }
-        let failed = |why| Error::failed(format!("its build failed: {why}"));
+        let failed = |why| Error::failed(Context::new("its build failed", why));
         Ok(finished.success().map_err(failed)?.elapsed)
     }
 }
 
 fn unwritable(cause: io::Error) -> Error {
-    Error::failed(format!("cannot write a temporary folder ({cause}); set TMPDIR"))
+    Error::failed(Context::aside("cannot write a temporary folder", cause).remedy("set TMPDIR"))
 }
 
 /// What to install, if any of these is missing. Each is a program on the PATH or an absolute

@@ -1,15 +1,24 @@
-//! Why a command stopped.
+//! Why a command stopped, and the exit status that says so.
 
-/// Each message is one line that names the cause and the remedy.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+use std::error::Error as StdError;
+
+/// Any error, kept with its type. A plain message converts into one too.
+pub type Cause = Box<dyn StdError + Send + Sync>;
+
+/// Why a command stopped. It prints as its cause, in one line that also names the remedy.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum Error {
-    /// Bad usage or bad input.
+    /// The usage or the input was bad.
     #[error("{0}")]
-    Usage(String),
+    Usage(#[source] Cause),
     /// A job failed, or a regression was found.
     #[error("{0}")]
-    Failed(String),
-    /// Ctrl-C, or a signal to the same effect.
+    Failed(#[source] Cause),
+    /// A test program failed, which cargo expects to hear as it would from Rust's test harness.
+    #[error("{0}")]
+    TestsFailed(#[source] Cause),
+    /// The user pressed Ctrl-C, or sent a signal to the same effect.
     #[error("interrupted; finished runs were kept")]
     Interrupted,
 }
@@ -18,22 +27,58 @@ pub enum Error {
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
-    /// Bad usage or bad input.
-    pub fn usage(message: impl ToString) -> Self {
-        Self::Usage(message.to_string())
+    /// Makes the error for bad usage or bad input.
+    pub fn usage(cause: impl Into<Cause>) -> Self {
+        Self::Usage(cause.into())
     }
 
-    /// A failed job.
-    pub fn failed(message: impl ToString) -> Self {
-        Self::Failed(message.to_string())
+    /// Makes the error for a job that failed.
+    pub fn failed(cause: impl Into<Cause>) -> Self {
+        Self::Failed(cause.into())
     }
 
-    /// The status with which a command should exit.
+    /// Finds the nearest cause of type `T`, below any context that was added to it.
+    pub fn downcast_cause<T: StdError + 'static>(&self) -> Option<&T> {
+        std::iter::successors(self.source(), |&cause| cause.source())
+            .find_map(|cause| cause.downcast_ref())
+    }
+
+    /// Returns the status with which a command should exit.
     pub fn exit_code(&self) -> u8 {
         match self {
             Self::Failed(_) => 1,
             Self::Usage(_) => 2,
+            Self::TestsFailed(_) => 101,
             Self::Interrupted => 130,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io;
+    use std::path::Path;
+
+    use super::*;
+    use crate::input::{self, InFile};
+
+    #[test]
+    fn a_cause_keeps_its_type_and_its_text() {
+        let cause = "x".parse::<u8>().unwrap_err();
+        let error = Error::failed(cause.clone());
+        assert_eq!(error.source().unwrap().downcast_ref(), Some(&cause));
+        assert_eq!((error.to_string(), error.exit_code()), (cause.to_string(), 1));
+    }
+
+    #[test]
+    fn a_cause_is_found_below_its_file_and_its_context() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("absent");
+        let error = input::read(&path).unwrap_err();
+        assert_eq!(error.downcast_cause::<InFile>().unwrap().path(), Path::new(&path));
+        let cause = error.downcast_cause::<io::Error>().unwrap();
+        assert_eq!(cause.kind(), io::ErrorKind::NotFound);
+        let expected = format!("{}: cannot read it ({cause}); check the path", path.display());
+        assert_eq!((error.to_string(), error.exit_code()), (expected, 2));
     }
 }

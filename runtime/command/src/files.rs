@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use crate::input::in_file;
-use crate::{Error, Output, Result};
+use crate::{Context, Error, Output, Result};
 use samovar_durable::Readers;
 
 /// A file that a command is to write. Making it checks, before any long work, that it can be.
@@ -73,5 +73,6 @@ pub fn write_secret(path: &Path, content: &[u8]) -> Result<()> {
 }
 
 fn unwritable(path: &Path) -> impl Fn(io::Error) -> Error {
-    move |cause| in_file(path)(format!("cannot write it ({}); choose another path", cause.kind()))
+    move |cause| { let cause = io::Error::from(cause.kind());
+ in_file(path)(Context::aside("cannot write it", cause).remedy("choose another path")) }
 }

@@ -1,15 +1,16 @@
 //! Small files that people hand to a command, however they saved them.
 
+use std::fmt;
 use std::fs::File;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use base64::Engine;
 use base64::prelude::{BASE64_STANDARD_NO_PAD, BASE64_URL_SAFE_NO_PAD};
 use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
 use zeroize::Zeroizing;
 
-use crate::{Error, Result};
+use crate::{Cause, Context, Error, Result};
 
 const LARGEST: usize = 4 << 20;
 
@@ -18,7 +19,7 @@ pub fn read(path: &Path) -> Result<Zeroizing<Vec<u8>>> {
     let mut bytes = Zeroizing::new(Vec::with_capacity(LARGEST + 2));
     File::open(path)
         .and_then(|file| file.take(LARGEST as u64 + 1).read_to_end(&mut bytes))
-        .map_err(|cause| in_file(path)(format!("cannot read it ({cause}); check the path")))?;
+        .map_err(|cause| in_file(path)(Context::aside("cannot read it", cause).remedy("check the path")))?;
     if bytes.len() > LARGEST {
         return Err(in_file(path)(
             "it is over 4 MiB, too large for what it should be; check the path",
@@ -64,15 +65,31 @@ pub fn decode(bytes: &[u8]) -> String {
     text.replace('\u{feff}', "").replace('\u{a0}', " ").trim_end_matches(['\0', '\x1a']).into()
 }
 
-/// Bad input that concerns one file.
-pub fn in_file<E: ToString>(path: &Path) -> impl Fn(E) -> Error {
-    move |error| {
-        let (path, message) = (path.display().to_string(), error.to_string());
-        let message = if message.contains(&path) && message.starts_with("cannot") {
-            message
-        } else {
-            format!("{path}: {message}")
-        };
-        Error::usage(crate::text::one_line(&message))
+/// Returns a function that makes any cause into bad input that concerns the file at `path`.
+pub fn in_file<E: Into<Cause>>(path: &Path) -> impl Fn(E) -> Error {
+    move |cause| Error::usage(InFile { path: path.into(), cause: cause.into() })
+}
+
+/// A cause and the file that it concerns. It prints as one line that names the file once.
+#[derive(Debug, thiserror::Error)]
+pub struct InFile {
+    path: PathBuf,
+    #[source]
+    cause: Cause,
+}
+
+impl InFile {
+    /// Returns the file's path, as the user gave it.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+}
+
+impl fmt::Display for InFile {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (path, message) = (self.path.display().to_string(), self.cause.to_string());
+        let is_named = message.contains(&path) && message.starts_with("cannot");
+        let message = if is_named { message } else { format!("{path}: {message}") };
+        formatter.write_str(&crate::text::one_line(&message))
     }
 }

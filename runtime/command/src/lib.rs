@@ -1,11 +1,13 @@
 //! What every command shares: its [`Error`], its output, and reading and writing users' files.
 
 pub mod cells;
+mod context;
 mod error;
 pub mod files;
 pub mod input;
 mod output;
 pub mod text;
 
-pub use error::{Error, Result};
+pub use context::Context;
+pub use error::{Cause, Error, Result};
 pub use output::{Output, print, tell};

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use crate::{Error, Result};
+use crate::{Cause, Context, Error, Result};
 
 /// A folder that was shown to be writable.
 #[derive(Debug)]
@@ -17,15 +17,15 @@ impl Output {
     /// Creates `folder`, or else a new dated one under `samovar-results`.
     pub fn create(folder: Option<&Path>) -> Result<Self> {
         let folder = folder.map_or_else(dated_folder, Path::to_path_buf);
-        let unwritable = |cause: String| {
-            Error::usage(format!("cannot write to {folder:?}: {cause}; choose another --out"))
+        let unwritable = |cause: Cause| {
+            Error::usage(Context::new(format!("cannot write to {folder:?}"), cause).remedy("choose another --out"))
         };
         if folder.is_file() {
             return Err(unwritable("it is a file, not a folder".into()));
         }
         fs::create_dir_all(&folder)
             .and_then(|()| tempfile::NamedTempFile::new_in(&folder)?.write_all(b"probe"))
-            .map_err(|error| unwritable(error.kind().to_string()))?;
+            .map_err(|error| unwritable(io::Error::from(error.kind()).into()))?;
         Ok(Self { folder })
     }
 
@@ -39,8 +39,8 @@ impl Output {
     pub fn write(&self, name: impl AsRef<Path>, content: impl AsRef<[u8]>) -> Result<()> {
         let path = self.folder.join(name);
         replace(&path, content.as_ref()).map_err(|error| {
-            let cause = error.kind();
-            Error::failed(format!("cannot write {path:?}: {cause}; choose another --out"))
+            let cause = io::Error::from(error.kind());
+            Error::failed(Context::new(format!("cannot write {path:?}"), cause).remedy("choose another --out"))
         })
     }
 }

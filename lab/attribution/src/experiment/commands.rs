@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use samovar_command::{Error, Result};
+use samovar_command::{Context, Error, Result};
 use samovar_image::Image;
 use samovar_toolchain::{Codegen, Hardening};
 
@@ -15,9 +15,7 @@ use crate::chain::{Linux, Setup};
 use crate::fixed_cpu;
 
 fn io_failure(cause: std::io::Error) -> Error {
-    Error::usage(format!(
-        "cannot write to the crate's target folder ({cause}); set CARGO_TARGET_DIR"
-    ))
+    Error::usage(Context::aside("cannot write to the crate's target folder", cause).remedy("set CARGO_TARGET_DIR"))
 }
 
 impl Experiment {

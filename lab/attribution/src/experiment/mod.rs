@@ -9,7 +9,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use samovar_command::{Error, Result};
+use samovar_command::{Cause, Context, Error, Result};
 use samovar_image::Settings;
 use samovar_lab::{Finished, Metric, Runner, Sample};
 use samovar_toolchain::Hardening;
@@ -55,7 +55,7 @@ impl Experiment {
             arguments.sizes.settings(Some(&program.package), defaults).map_err(Error::usage)?;
         let read = |path: &PathBuf| {
             fs::read(path).map_err(|cause| {
-                Error::usage(format!("cannot read {path:?} for --stdin ({cause})"))
+                Error::usage(Context::aside(format!("cannot read {path:?} for --stdin"), cause))
             })
         };
         let input = arguments.stdin.as_ref().map(read).transpose()?.unwrap_or_default();
@@ -100,7 +100,7 @@ impl Experiment {
         if self.reference.get().is_none() {
             let on_linux = |error| match error {
                 Error::Failed(why) => {
-                    Error::usage(format!("{} fails on Linux too: {why}", self.program.name))
+                    Error::usage(Context::new(format!("{} fails on Linux too", self.program.name), why))
                 }
                 other => other,
             };
@@ -116,10 +116,10 @@ impl Experiment {
         let reference = self.reference.get().expect("it was prepared");
         let in_enclave = matches!(link.setup, Setup::Enclave { .. });
         let explained =
-            |why: String, errors: &[u8]| match diagnosis::lacks(&reference.record, errors)
+            |why: Cause, errors: &[u8]| match diagnosis::lacks(&reference.record, errors)
                 .filter(|_| in_enclave)
             {
-                Some(lacks) => Error::failed(format!("{why}; {lacks}")),
+                Some(lacks) => Error::failed(Context::of(why).remedy(format!("{lacks}"))),
                 None => Error::failed(why),
             };
         let Run { finished, record } = match self.run(&link.setup, runner) {
@@ -129,11 +129,9 @@ impl Experiment {
         let errors = finished.stderr.clone();
         let finished = finished.success().map_err(|why| match &link.setup {
             Setup::Linux(_) if why.to_string().contains("memory allocation") => {
-                Error::failed(format!(
-                    "{why}; raise `heap-size` in [package.metadata.fortanix-sgx], or --heap-size"
-                ))
+                Error::failed(Context::of(why).remedy("raise `heap-size` in [package.metadata.fortanix-sgx], or --heap-size"))
             }
-            _ => explained(why.to_string(), &errors),
+            _ => explained(why.into(), &errors),
         })?;
         if !self.arguments.ignore_output && finished.stdout != reference.finished.stdout {
             let difference = diagnosis::difference(&reference.finished.stdout, &finished.stdout);

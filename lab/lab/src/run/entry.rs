@@ -57,7 +57,7 @@ impl Entry {
         for slot in 0..self.case.variants.len() {
             progress::announce(&format!("preparing {}", self.label(slot)));
             match self.prepare_variant(slot, runner) {
-                Err(Error::Failed(why)) => self.fail(slot, why),
+                Err(Error::Failed(why)) => self.fail(slot, why.to_string()),
                 cores => most_cores = cores?.max(most_cores),
             }
         }

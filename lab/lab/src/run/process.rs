@@ -7,6 +7,7 @@ use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
+use samovar_command::Context;
 use super::{Finished, system};
 use crate::{Error, Result};
 
@@ -183,5 +184,5 @@ fn contents_from(file: &File, start: u64) -> Result<Vec<u8>> {
         let mut content = vec![0; usize::try_from(length).unwrap_or(0)];
         file.read_exact_at(&mut content, start).map(|()| content)
     };
-    read().map_err(|error| Error::failed(format!("cannot read its output: {error}")))
+    read().map_err(|error| Error::failed(Context::new("cannot read its output", error)))
 }

@@ -3,6 +3,7 @@
 use std::process::Command;
 use std::time::Duration;
 
+use samovar_command::Context;
 use super::{Finished, Process, Streams, system};
 use crate::{Error, Launcher, Output, Result};
 
@@ -47,7 +48,7 @@ impl<'a> Runner<'a> {
         self.check_interrupt()?;
         system::confine(&mut command, &self.cpus);
         Process::spawn(&mut command, streams, self.timeout).map_err(|error| {
-            Error::failed(format!("cannot start {:?}: {error}", command.get_program()))
+            Error::failed(Context::new(format!("cannot start {:?}", command.get_program()), error))
         })
     }
 

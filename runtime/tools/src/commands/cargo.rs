@@ -9,7 +9,7 @@ use std::process::{Command, ExitCode};
 use clap::Args;
 use samovar_command::input::in_file;
 use samovar_command::text::shell_word;
-use samovar_command::{Error, Result, print};
+use samovar_command::{Context, Error, Result, print};
 use samovar_image::{Image, ImageFile, Settings};
 use samovar_project::{CodegenOptions, Environment, Package, SizeOptions};
 
@@ -18,9 +18,6 @@ use super::run::to_the_end;
 use samovar_options::Where;
 
 pub const RUNNER: &str = "cargo-runner";
-
-/// The status with which Rust's test harness fails. The ABI carries only "failure".
-const TESTS_FAILED: u8 = 101;
 
 #[derive(Args)]
 pub struct EnvArgs {
@@ -76,9 +73,7 @@ impl CargoArgs {
         }
         let cause =
             Command::new("cargo").args(self.cargo).envs(self.settings.environment()?.0).exec();
-        Err(Error::usage(format!(
-            "cannot start cargo ({cause}); install Rust from https://rustup.rs"
-        )))
+        Err(Error::usage(Context::aside("cannot start cargo", cause).remedy("install Rust from https://rustup.rs")))
     }
 }
 
@@ -140,10 +135,8 @@ impl RunnerArgs {
         check_fits(&settings)?;
         let image = Image::from_elf(elf, settings);
         match to_the_end(self.place.load(image.map_err(in_file(&path))?)?, &path, self.command) {
-            Err(Error::Failed(why)) if is_test => {
-                eprintln!("samovar: {why}");
-                Ok(ExitCode::from(TESTS_FAILED))
-            }
+            // The ABI carries only "failure", and not the status of the test harness.
+Err(Error::Failed(why)) if is_test => Err(Error::TestsFailed(why)),
             outcome => outcome.map(|()| ExitCode::SUCCESS),
         }
     }

@@ -2,12 +2,12 @@
 
 use samovar_aggregate_mechanism::{Answer, Parameters, Seed, Total};
 use samovar_aggregate_protocol::Credential;
-use samovar_command::{Error, Result};
+use samovar_command::{Context, Error, Result};
 use zeroize::Zeroizing;
 
 fn random() -> Result<Zeroizing<[u8; 32]>> {
     let mut bytes = Zeroizing::new([0; 32]);
-    let failed = |cause| Error::failed(format!("the system gives no random numbers ({cause})"));
+    let failed = |cause| Error::failed(Context::aside("the system gives no random numbers", cause));
     getrandom::fill(&mut *bytes).map(|()| bytes).map_err(failed)
 }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use samovar_backends::Backends;
 use samovar_command::text::{quantity, range};
-use samovar_command::{Error, Result, print};
+use samovar_command::{Context, Error, Result, print};
 use samovar_host::cost::CostModel;
 use samovar_host::{Backend, Payloads};
 use samovar_lab::stats::{median, median_interval};
@@ -43,7 +43,7 @@ impl Command {
     pub fn run(self, payloads: Payloads) -> Result<()> {
         self.on
             .check_available()
-            .map_err(|why| Error::usage(format!("calibrating needs hardware: {why}")))?;
+            .map_err(|why| Error::usage(Context::new("calibrating needs hardware", why)))?;
         let file = OutputFile::new(&self.output)?;
         let backends = Backends::new(payloads, self.cost.cost_model);
         let runner = Runner::new(&backends, file.folder(), Duration::from_secs(60));

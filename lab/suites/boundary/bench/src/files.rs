@@ -5,7 +5,7 @@ use std::io::{self, Read};
 
 use samovar_boundary_core::checksum;
 use samovar_boundary_core::protocol::FILE_BYTES;
-use samovar_command::{Error, Result};
+use samovar_command::{Context, Error, Result};
 use samovar_lab::Job;
 use tempfile::TempDir;
 
@@ -24,8 +24,8 @@ impl Files {
     /// Checks the file that was given, or makes one.
     pub(crate) fn new(given: Option<&str>) -> Result<Self> {
         let no_scratch = |cause: io::Error| {
-            let cause = cause.kind();
-            Error::usage(format!("cannot make a scratch file: {cause}; set TMPDIR to a folder"))
+            let cause = std::io::Error::from(cause.kind());
+            Error::usage(Context::new("cannot make a scratch file", cause).remedy("set TMPDIR to a folder"))
         };
         let scratch = TempDir::with_prefix("samovar-boundary-").map_err(no_scratch)?;
         let mut files =
@@ -36,7 +36,7 @@ impl Files {
         }
         let start = read_start(&files.plain).map_err(|cause| {
             let path = &files.plain;
-            Error::usage(format!("cannot use {path:?}: {cause}; give -f a file of at least 8 KiB"))
+            Error::usage(Context::new(format!("cannot use {path:?}"), cause).remedy("give -f a file of at least 8 KiB"))
         })?;
         Ok(Self { checksum: checksum(&start), ..files })
     }

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 
 use samovar_boundary_core::Mitigations;
 use samovar_command::text::shell_word;
-use samovar_command::{Error, Result, print};
+use samovar_command::{Cause, Context, Error, Result, print};
 use samovar_lab::{Finished, Job, Launcher, Metered, Runner, Sample, Trial};
 
 use crate::cases::job;
@@ -50,8 +50,8 @@ fn run(mut command: Command) -> Result<Vec<u8>> {
     Ok(finished.success().map_err(cannot_seal)?.stdout)
 }
 
-fn cannot_seal(cause: impl std::fmt::Display) -> Error {
-    Error::failed(format!("cannot seal the file: {cause}"))
+fn cannot_seal(cause: impl Into<Cause>) -> Error {
+    Error::failed(Context::new("cannot seal the file", cause))
 }
 
 /// The sealed file of one image on one back end.
@@ -91,10 +91,8 @@ impl SealedCopy {
         }
         let refusal = |cause: &str| {
             let file = shell_word(files.plain());
-            Error::usage(format!(
-                "cannot use {path:?} on {backend}: {cause}; make it with \
-                 `samovar bench boundary -s -f {file} --on {backend}`"
-            ))
+            Error::usage(Context::new(format!("cannot use {path:?} on {backend}"), cause).remedy(format!("make it with \
+                 `samovar bench boundary -s -f {file} --on {backend}`")))
         };
         check_regular(path).map_err(|cause| refusal(&cause))?;
         match &self.run(runner, &files.reading(path, job(*image, &["examine"])))?[..] {

@@ -10,7 +10,7 @@ use std::io::{self, Read, Seek};
 use std::os::fd::AsFd;
 use std::path::Path;
 
-use samovar_command::{Error, Result};
+use samovar_command::{Cause, Context, Error, Result};
 
 use rows::Rows;
 
@@ -43,7 +43,7 @@ impl Source {
             false => (path.display().to_string(), File::open(path)),
         };
         let unreadable =
-            |cause| in_file(&name, format!("cannot read it ({cause}); check the path"));
+            |cause| in_file(&name, Context::aside("cannot read it", cause).remedy("check the path"));
         let mut file = file.map_err(unreadable)?;
         let is_ordinary = file.metadata().is_ok_and(|it| it.is_file());
         let start = file.stream_position().ok().filter(|_| is_ordinary);
@@ -62,7 +62,7 @@ impl Source {
             let copy = tempfile::tempfile()
                 .and_then(|mut copy| io::copy(&mut self.file, &mut copy).map(|_| copy));
             let failed = |cause| {
-                format!("cannot copy it to a temporary file ({cause}); check it and TMPDIR")
+                Context::aside("cannot copy it to a temporary file", cause).remedy("check it and TMPDIR")
             };
             (self.file, self.start) =
                 (copy.map_err(|it| in_file(&self.name, failed(it)))?, Some(0));
@@ -93,7 +93,7 @@ impl Source {
     }
 
     /// Bad input that concerns it.
-    pub fn error(&self, why: impl std::fmt::Display) -> Error {
+    pub fn error(&self, why: impl Into<Cause>) -> Error {
         in_file(&self.name, why)
     }
 
@@ -115,6 +115,6 @@ impl<F: FnMut()> Read for Announced<'_, F> {
     }
 }
 
-fn in_file(name: &str, why: impl std::fmt::Display) -> Error {
+fn in_file(name: &str, why: impl Into<Cause>) -> Error {
     samovar_command::input::in_file(name.as_ref())(why)
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use crate::{Answers, Column, Source};
 use samovar_aggregate_client::{Budget, Client, Fate, Mechanism, Name, Parameters, Stream};
 use samovar_command::text::count;
-use samovar_command::{Error, Result, tell};
+use samovar_command::{Context, Error, Result, tell};
 
 use super::options::{Server, budget, decimal, failed, written};
 use super::streams::heading;
@@ -113,5 +113,5 @@ fn send(
         format!("{} {what}", count(usize::try_from(*length).unwrap_or(usize::MAX), "value"))
     };
     let runs: Vec<_> = runs.iter().map(run).collect();
-    Err(Error::failed(format!("{error}; in order: {}", runs.join("; "))))
+    Err(Error::failed(Context::of(error).remedy(format!("in order: {}", runs.join("; ")))))
 }

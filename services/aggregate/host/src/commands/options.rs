@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use samovar_aggregate_client::{Budget, Client, Mechanism, Parameters, Status};
 use samovar_command::text::one_line;
-use samovar_command::{Error, Result};
+use samovar_command::{Context, Error, Result};
 
 use samovar_options::PolicyOptions;
 
@@ -100,7 +100,7 @@ pub fn failed(error: samovar_aggregate_client::Error) -> Error {
 pub fn written(outcome: io::Result<()>) -> Result<()> {
     match outcome {
         Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Error::failed(format!("cannot write the answers ({cause})")))
+            Err(Error::failed(Context::aside("cannot write the answers", cause)))
         }
         _ => Ok(()),
     }
