@@ -1,27 +1,10 @@
-//! What every reader of a spreadsheet's CSV needs: its encoding, its cells, and numbers in any locale.
-
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+//! What every reader of a spreadsheet's CSV needs: its cells, and numbers in any locale.
 
 /// What may stand between cells.
 pub const DELIMITERS: [u8; 4] = *b",;\t|";
 
 /// Marks that only ever group digits.
 const GROUPING: [char; 6] = [' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '’'];
-
-/// The encoding of a file that begins with these bytes, unless a byte-order mark says otherwise.
-pub fn encoding(start: &[u8]) -> Result<&'static Encoding, &'static str> {
-    Ok(match start {
-        [b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..] => {
-            return Err("it is a workbook or an archive; save the sheet as CSV");
-        }
-        [0x1f, 0x8b, ..] => return Err("it is compressed; unpack it first"),
-        [1..=127, 0, 1..=127, 0, ..] => UTF_16LE,
-        [0, 1..=127, 0, 1..=127, ..] => UTF_16BE,
-        // The bytes may end within a character.
-        _ if str::from_utf8(start).is_err_and(|it| it.error_len().is_some()) => WINDOWS_1252,
-        _ => UTF_8,
-    })
-}
 
 /// The cells of a line, with their spaces. An empty line has none.
 pub fn split(line: &str, delimiter: u8) -> Vec<String> {

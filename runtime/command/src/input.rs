@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 
 use base64::Engine;
 use base64::prelude::{BASE64_STANDARD_NO_PAD, BASE64_URL_SAFE_NO_PAD};
-use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
 use zeroize::Zeroizing;
 
+use crate::decoding::{self, Illegible};
 use crate::{Cause, Context, Error, Result};
 
 const LARGEST: usize = 4 << 20;
@@ -28,12 +28,16 @@ pub fn read(path: &Path) -> Result<Zeroizing<Vec<u8>>> {
     Ok(bytes)
 }
 
-/// Text in UTF-8 or UTF-16, with every line ended by LF.
+/// Reads a text file, and ends every line with LF. A file that holds NULs is refused.
 pub fn read_any_text(path: &Path) -> Result<String> {
-    Ok(decode(&read(path)?))
+    let mut text = Zeroizing::new(decode(&read(path)?));
+    if text.contains('\0') {
+        return Err(in_file(path)(Illegible));
+    }
+    Ok(std::mem::take(&mut *text))
 }
 
-/// The same, from a file that must not be empty.
+/// Reads a text file as [`read_any_text`] does, and refuses an empty one.
 pub fn read_text(path: &Path) -> Result<String> {
     let text = read_any_text(path)?;
     if text.trim().is_empty() {
@@ -55,13 +59,7 @@ pub fn read_binary(path: &Path) -> Result<Vec<u8>> {
 
 /// What [`read_text`] makes of these bytes.
 pub fn decode(bytes: &[u8]) -> String {
-    let guess = match bytes {
-        [1..=127, 0, 1..=127, 0, ..] => UTF_16LE,
-        [0, 1..=127, 0, 1..=127, ..] => UTF_16BE,
-        _ => UTF_8,
-    };
-    // A byte-order mark overrules the guess.
-    let text = guess.decode(bytes).0.replace("\r\n", "\n").replace('\r', "\n");
+    let text = Zeroizing::new(decoding::whole(bytes)).replace("\r\n", "\n").replace('\r', "\n");
     text.replace('\u{feff}', "").replace('\u{a0}', " ").trim_end_matches(['\0', '\x1a']).into()
 }
 

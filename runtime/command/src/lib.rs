@@ -2,6 +2,7 @@
 
 pub mod cells;
 mod context;
+pub mod decoding;
 mod error;
 pub mod files;
 pub mod input;

@@ -1,5 +1,6 @@
 //! Finds JSON objects among log lines, and forgives what the originals get wrong.
 
+use samovar_command::decoding::legible;
 use serde_json::Value;
 
 use super::{Parsed, bounds};
@@ -14,7 +15,8 @@ pub(super) fn objects(text: &str) -> Parsed<Vec<Value>> {
     let (mut offset, mut resume, mut passed_over) = (0, 0, 0);
     let mut bounds = bounds::Json::default();
     for (lines_before, line) in text.split_inclusive('\n').enumerate() {
-        let content = line.split_once(MARKER).map_or(line, |(_, rest)| rest).trim_start();
+        let content = line.split_once(MARKER).map_or(line, |(_, rest)| rest);
+let content = content.trim_start_matches(|at: char| at.is_whitespace() || at == '\0');
         offset += line.len();
         let start = offset - content.len();
         let opens = |rest: &str| rest.trim_start().starts_with(['"', '/']);
@@ -34,6 +36,10 @@ pub(super) fn objects(text: &str) -> Parsed<Vec<Value>> {
         resume = start + length;
         objects.push(serde_json::from_str(&object).map_err(|error| {
             let line = lines_before + error.line();
+            let damaged = object.lines().nth(error.line().saturating_sub(1)).unwrap_or_default();
+            if let Err(why) = legible(damaged) {
+                return format!("line {line}: {why}");
+            }
             match error.is_eof() {
                 true => format!("its JSON is cut short at line {line}; copy the whole file again"),
                 false => format!("its JSON is damaged at line {line}; mend it or copy it again"),

@@ -1,5 +1,7 @@
 //! The cells of a CSV row, by the names of their columns.
 
+use samovar_command::decoding::legible;
+
 use super::Parsed;
 use super::numbers::{self, Unreadable};
 
@@ -24,7 +26,8 @@ impl<'a> Row<'a> {
     }
 
     pub(super) fn text(&self, column: &str) -> Parsed<&'a str> {
-        let cell = Some(self.cell(column)).filter(|cell| !cell.is_empty());
+        let cell = legible(self.cell(column)).map_err(|why| format!("{column}: {why}"))?;
+let cell = Some(cell).filter(|cell| !cell.is_empty());
         cell.ok_or_else(|| match self.header.contains(&plain(column)) {
             true => format!("{column} is missing; fill it in or delete the row"),
             false => format!("the file has no column {column}; add it"),

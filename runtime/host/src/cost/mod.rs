@@ -148,18 +148,11 @@ impl FromStr for CostModel {
     }
 }
 
-/// Reads UTF-8, or the UTF-16 that Windows tools write.
+/// Reads no more of a file than a cost model can fill.
 fn read_text(path: &str) -> std::io::Result<String> {
     let mut bytes = Vec::new();
     fs::File::open(path)?.take(1 << 16).read_to_end(&mut bytes)?;
-    let utf16 = |unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
-    };
-    Ok(match bytes[..] {
-        [0xff, 0xfe, ..] => utf16(u16::from_le_bytes),
-        [0xfe, 0xff, ..] => utf16(u16::from_be_bytes),
-        _ => String::from_utf8_lossy(&bytes).into_owned(),
-    })
+    Ok(samovar_command::decoding::whole(&bytes))
 }
 
 #[cfg(test)]

@@ -29,7 +29,7 @@ fn every_usual_form_gives_the_same_values() {
         "Größe\nby month; 2026\nid;Größe\n1;1,5\n2;-1200\n".as_bytes(),
         "\"Day of\r\nweek\",Größe\r\n1,1.5\r\n2,-1200\r\n".as_bytes(),
         "Größe,\"Day\nof\nweek\"\n1.5,1\n-1200,2\n".as_bytes(),
-        b"id;Gr\xf6\xdfe\n1;1,5\n2;-1\xa0200\n",
+        b"F\xfcr Mai\nK\xe4ufer;Gr\xc3\xb6\xc3\x9fe\nJ\xf6rg;1,5\n\0;-1200\n",
         &utf16,
     ];
     for form in forms {
@@ -67,6 +67,23 @@ fn what_could_be_misread_is_refused_with_its_line() {
     }
     assert_eq!(read("id;v\n1;1.234\n", "v", Some(',')), Ok(vec![1234.0]));
     assert_eq!(read("id;v\n1;1.234\n", "v", Some('.')), Ok(vec![1.234]));
+}
+
+#[test]
+fn a_heading_or_a_value_in_another_encoding_is_refused_with_the_remedy() {
+    let unmarked: Vec<_> = "id,v\n1,2\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let files: [(&[u8], _); _] = [
+        (b"id;Gr\xf6\xdfe\n1;1,5\n", "Größe"),
+        (b"id;\xb5s\n1;1,5\n", "s"),
+        (b"id;v\n2;-1\xa0200\n", "v"),
+        (b"id;v\n2;1\x005\n", "v"),
+        (&unmarked, "v"),
+    ];
+    for (bytes, name) in files {
+        let error = read(bytes, name, None).unwrap_err();
+        assert!(error.contains("save it as UTF-8"), "{}: {error}", bytes.escape_ascii());
+    }
+    assert!(read(b"id;v\n1;2\nTotal\xa0:;2\n", "v", None).unwrap_err().contains("total"));
 }
 
 /// Otherwise one person's cell could move the total by more than the bounds allow.

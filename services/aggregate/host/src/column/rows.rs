@@ -3,6 +3,8 @@
 use std::io::{BufReader, Chain, Cursor, Read};
 
 use csv::StringRecord;
+use samovar_command::decoding::legible;
+use samovar_command::{Cause, Context};
 
 use super::Column;
 use super::header::{Header, bare, is_heading};
@@ -30,8 +32,8 @@ pub struct Rows<'a> {
 }
 
 impl<'a> Rows<'a> {
-    pub fn new(bytes: impl Read + 'a, column: &'a Column) -> Result<Self, String> {
-        let mut text = BufReader::new(Text::new(bytes).map_err(|cause| cause.to_string())?);
+    pub fn new(bytes: impl Read + 'a, column: &'a Column) -> Result<Self, Cause> {
+        let mut text = BufReader::new(Text::new(bytes)?);
         let (header, above, below) = Header::find(&mut text, &column.name)?;
         let rest = Cursor::new([&below, text.buffer()].concat()).chain(text.into_inner());
         let mut builder = csv::ReaderBuilder::new();
@@ -43,37 +45,37 @@ impl<'a> Rows<'a> {
     }
 
     /// The next value. Later rows may still cast [`doubt`](Self::check_marks) on it, or lift one.
-    pub fn next(&mut self) -> Result<Option<f64>, String> {
+    pub fn next(&mut self) -> Result<Option<f64>, Cause> {
         while let Some(line) = self.read_row()? {
-            if let Some(value) = self.value(line).map_err(|why| format!("line {line}: {why}"))? {
+            if let Some(value) = self.value(line).map_err(|why| Context::new(format!("line {line}"), why))? {
                 return Ok(Some(value));
             }
         }
         match self.footer {
             Some(line) => {
-                Err(format!("line {line}: it looks like a total of the rows above; delete it"))
+                Err(format!("line {line}: it looks like a total of the rows above; delete it").into())
             }
             None => Ok(None),
         }
     }
 
-    pub fn check_marks(&self) -> Result<(), String> {
+    pub fn check_marks(&self) -> Result<(), Cause> {
         let Some((line, cell)) = self.marks.doubt() else { return Ok(()) };
         Err(format!(
             "line {line}: {cell:?} is ambiguous, as its mark may be a decimal or a thousands mark; \
              give --decimal point or --decimal comma"
-        ))
+        ).into())
     }
 
     /// Returns the line on which it begins.
-    fn read_row(&mut self) -> Result<Option<u64>, String> {
+    fn read_row(&mut self) -> Result<Option<u64>, Cause> {
         let start = self.above + self.reader.position().line();
         self.reader.get_mut().get_mut().1.begin_row();
-        if !self.reader.read_record(&mut self.row).map_err(|why| format!("line {start}: {why}"))? {
+        if !self.reader.read_record(&mut self.row).map_err(|why| Context::new(format!("line {start}"), why))? {
             return Ok(None);
         }
         if self.reader.get_ref().get_ref().1.is_exhausted() {
-            return Err(format!("line {start}: a quote is never closed; close or remove it"));
+            return Err(format!("line {start}: a quote is never closed; close or remove it").into());
         }
         // The reader counts the blank lines before a row as part of it.
         let within = memchr::memchr_iter(b'\n', self.row.as_slice().as_bytes()).count() as u64;
@@ -81,13 +83,13 @@ impl<'a> Rows<'a> {
     }
 
     /// None for a row that is blank, a comment, or the headings again.
-    fn value(&mut self, line: u64) -> Result<Option<f64>, String> {
+    fn value(&mut self, line: u64) -> Result<Option<f64>, Cause> {
         let name = &self.column.name;
         let cell = bare(self.row.get(self.header.index).unwrap_or_default());
         let first = self.row.iter().map(bare).find(|cell| !cell.is_empty());
         let Some(first) = first.filter(|first| !first.starts_with("# ")) else { return Ok(None) };
         let value = self.marks.read(cell, line);
-        if value.is_none() && is_heading(cell, name) {
+        if value.is_none() && is_heading(legible(cell)?, name) {
             return Ok(None);
         }
         if self.row.iter().skip(self.header.width).any(|cell| !bare(cell).is_empty()) {
@@ -95,14 +97,16 @@ impl<'a> Rows<'a> {
                         delimiter, or add a heading"
                 .into());
         }
-        let label = first.trim_end_matches(':');
+        // A no-break space in another encoding must not hide a total.
+        let label = first.trim_end_matches([':', ' ', '\0', char::REPLACEMENT_CHARACTER]);
         self.footer = FOOTERS.iter().any(|it| it.eq_ignore_ascii_case(label)).then_some(line);
         let shown = || cell.chars().take(LONGEST_CELL_SHOWN).collect::<String>();
-        value.map(Some).ok_or_else(|| match cell {
+        if value.is_some() { return Ok(value); }
+Err(Cause::from(match cell {
             "" => format!("{name:?} is empty; fill it in or delete the row"),
             _ => {
                 format!("{name:?} is {:?}, which is no number; mend it or delete the row", shown())
             }
-        })
+        }))
     }
 }

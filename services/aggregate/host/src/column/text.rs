@@ -2,7 +2,7 @@
 
 use std::io::{self, BufRead, BufReader, Read};
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
+use samovar_command::{Cause, decoding};
 
 /// Memory stays within a few times this, whatever the file holds.
 const LONGEST_ROW: usize = 1 << 20;
@@ -18,13 +18,10 @@ pub struct Text<'a> {
 }
 
 impl<'a> Text<'a> {
-    pub fn new(bytes: impl Read + 'a) -> io::Result<Self> {
+    pub fn new(bytes: impl Read + 'a) -> Result<Self, Cause> {
         let mut bytes = BufReader::with_capacity(64 << 10, bytes);
-        let encoding =
-            samovar_command::cells::encoding(bytes.fill_buf()?).map_err(io::Error::other)?;
-        let mut decoder = DecodeReaderBytesBuilder::new();
-        decoder.encoding(Some(encoding)).bom_override(true).strip_bom(true);
-        let decoded = Box::new(decoder.build(bytes));
+        decoding::check_not_packed(bytes.fill_buf()?)?;
+let decoded = Box::new(decoding::reader(bytes));
         Ok(Self { decoded, last: b'\n', room: LONGEST_ROW, is_exhausted: false })
     }
 
