@@ -5,6 +5,7 @@ mod context;
 pub mod decoding;
 mod error;
 pub mod files;
+pub mod header;
 pub mod input;
 mod output;
 pub mod text;

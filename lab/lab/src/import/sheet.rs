@@ -1,9 +1,12 @@
 //! CSV as people save it: any delimiter, columns in any order, and title, blank or repeated rows.
 
+use samovar_command::cells::split;
+use samovar_command::decoding::legible;
+use samovar_command::header;
+
 use super::row::{Row, plain};
 use super::{Parsed, bounds, numbers};
 use crate::Results;
-use crate::cells::{DELIMITERS, split};
 use crate::results::Measurement;
 
 const MOST_LINES_IN_A_CELL: usize = 3;
@@ -39,19 +42,25 @@ pub(super) fn read(
     results: &mut Results,
 ) -> Parsed<()> {
     bounds::sheet(text)?;
-    for delimiter in DELIMITERS {
-        let records = records(text, delimiter);
-        for layout in layouts {
-            if let Some((header, rows)) = layout.locate(&records) {
-                return layout.read_rows(&header, rows, delimiter, stem, results);
-            }
-        }
+    let lines = lines(text);
+    for layout in layouts {
+        let begins_table = |cells: &[String]| layout.is_header(cells) || layout.is_bare_row(cells);
+        let texts = lines.iter().map(|(_, line)| Ok(format!("{line}\n")));
+        let Ok(found) = header::find(texts, begins_table, |_, _| true) else { continue };
+        let records = records(&lines[found.line - 1..], found.delimiter);
+        let (header, rows) = match records.split_first() {
+            Some((first, rows)) if layout.is_header(&first.1) => (layout.header(first)?, rows),
+            Some((first, _)) if layout.is_bare_row(&first.1) => (layout.headings(), &records[..]),
+            _ => continue,
+        };
+        return layout.read_rows(&header, rows, found.delimiter, stem, results);
     }
     Ok(())
 }
 
-fn records(text: &str, delimiter: u8) -> Vec<Record> {
-    let mut records = Vec::new();
+/// Returns each line with its number, joining those that a quoted cell spans.
+fn lines(text: &str) -> Vec<(usize, String)> {
+    let mut joined = Vec::new();
     let lines: Vec<_> = text.lines().collect();
     let mut next = 0;
     // A few lines at a time, so that a stray quote in a title cannot swallow the table.
@@ -59,15 +68,18 @@ fn records(text: &str, delimiter: u8) -> Vec<Record> {
         let is_open = |line: &&str| line.matches('"').count() % 2 == 1;
         let closing = lines[next + 1..].iter().take(MOST_LINES_IN_A_CELL).position(is_open);
         let more = closing.filter(|_| is_open(&lines[next])).map_or(0, |offset| offset + 1);
-        let joined = lines[next..=next + more].join(" ");
-        let cells = split(&joined, delimiter);
-        if !cells.is_empty() {
-            let cells = cells.iter().map(|cell| cell.trim().trim_matches('"').to_owned());
-            records.push((next + 1, cells.collect()));
-        }
+        joined.push((next + 1, lines[next..=next + more].join(" ")));
         next += more + 1;
     }
-    records
+    joined
+}
+
+fn records(lines: &[(usize, String)], delimiter: u8) -> Vec<Record> {
+    let trimmed = |cell: &String| cell.trim().trim_matches('"').to_owned();
+    let record = |(number, line): &(usize, String)| -> Record {
+        (*number, split(line, delimiter).iter().map(trimmed).collect())
+    };
+    lines.iter().map(record).filter(|(_, cells)| !cells.is_empty()).collect()
 }
 
 impl Layout {
@@ -80,18 +92,17 @@ impl Layout {
         cells.iter().filter(|cell| headings.contains(&plain(cell))).count() * 2 > headings.len()
     }
 
-    /// The headings and the rows under them.
-    fn locate<'a>(&self, records: &'a [Record]) -> Option<(Vec<String>, &'a [Record])> {
-        records.iter().enumerate().find_map(|(index, (_, cells))| {
-            if self.is_header(cells) {
-                return Some((
-                    cells.iter().map(|cell| plain(cell)).collect(),
-                    &records[index + 1..],
-                ));
-            }
-            let bare = cells.len() >= self.columns.len() && self.bare_rows.contains(&&*cells[0]);
-            bare.then(|| (self.headings(), &records[index..]))
-        })
+    fn is_bare_row(&self, cells: &[String]) -> bool {
+        cells.len() >= self.columns.len() && self.bare_rows.contains(&&*cells[0])
+    }
+
+    /// Returns a file's headings in their plain form. Those of the layout's columns must be legible.
+    fn header(&self, (line, cells): &Record) -> Parsed<Vec<String>> {
+        let headings = self.headings();
+        for cell in cells.iter().filter(|cell| headings.contains(&plain(cell))) {
+            legible(cell).map_err(|why| format!("line {line}: {why}"))?;
+        }
+        Ok(cells.iter().map(|cell| plain(cell)).collect())
     }
 
     fn read_rows(

@@ -4,10 +4,11 @@ use std::io::{BufReader, Chain, Cursor, Read};
 
 use csv::StringRecord;
 use samovar_command::decoding::legible;
+use samovar_command::header::bare;
 use samovar_command::{Cause, Context};
 
 use super::Column;
-use super::header::{Header, bare, is_heading};
+use super::header::{Header, is_heading};
 use super::marks::Marks;
 use super::text::Text;
 
