@@ -40,8 +40,8 @@ pub enum Command {
 impl Command {
     pub fn run(self) -> Result<ExitCode> {
         match self {
-            Self::Compare(args) => args.run(),
-            Self::Report(args) => args.run(),
+            Self::Compare(args) => args.run(&registry::importers()),
+            Self::Report(args) => args.run(&registry::importers()),
             Self::Tool(command) => return command.run(),
             Self::Registered(command) => return command.run(),
             Self::Completions(args) => args.run(),

@@ -5,12 +5,19 @@ use std::process::{ExitCode, Termination};
 use samovar_backends::WorkerArgs;
 use samovar_command::Result;
 use samovar_lab::Suite;
+use samovar_lab::import::Importer;
 use samovar_payloads::PAYLOADS;
+
+/// The readers of other tools' result files, as the suites offer them.
+pub fn importers() -> Vec<Importer> {
+    suites().iter().flat_map(|suite| suite.importers()).copied().collect()
+}
 
 /// An entry is `"feature": package => Command`, where the command may have attributes. The package has
 /// `suite(payloads)` and, if the entry names a command, a `Command` with `run(self, payloads)`.
+/// `Command(more)` passes `run` a further argument.
 macro_rules! register {
-    ($($feature:literal: $package:ident $(=> $(#[$form:meta])* $command:ident)?,)*) => {
+    ($($feature:literal: $package:ident $(=> $(#[$form:meta])* $command:ident $(($more:expr))?)?,)*) => {
         /// The suites of `samovar bench`, in the order of the report.
         pub fn suites() -> Vec<Box<dyn Suite>> {
             vec![
@@ -32,7 +39,7 @@ macro_rules! register {
                 match self {
                     $($(
                         #[cfg(feature = $feature)]
-                        Self::$command(command) => command.run(PAYLOADS).map(Termination::report),
+                        Self::$command(command) => command.run(PAYLOADS $(, $more)?).map(Termination::report),
                     )?)*
                     Self::Worker(args) => args.run(PAYLOADS, suites).map(Termination::report),
                 }
@@ -46,7 +53,7 @@ register! {
     "oblivious": samovar_oblivious_bench,
     "messaging": samovar_messaging_bench =>
         /// A messenger that hides who talks to whom: its servers and its client
-        #[command(subcommand)] Messaging,
+        #[command(subcommand)] Messaging(&importers()),
     "aggregate": samovar_aggregate_bench =>
         /// Differentially private running totals: of a file, or from contributors to a server
         #[command(subcommand)] Aggregate,

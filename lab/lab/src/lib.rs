@@ -6,7 +6,7 @@
 
 mod commands;
 mod export;
-mod import;
+pub mod import;
 pub mod latency;
 mod report;
 pub mod results;
@@ -18,7 +18,6 @@ mod text;
 
 pub use commands::{Bench, BenchArgs, CompareArgs, ReportArgs};
 pub use export::with_transfer;
-pub use import::read as read_results;
 pub use report::{Band, BandPoint, sweep_plots};
 pub use results::Results;
 pub use run::{Finished, Process, Runner, Streams};

@@ -2,6 +2,7 @@
 
 mod bench;
 mod compare;
+mod imports;
 mod interrupt;
 mod report;
 

@@ -1,7 +1,13 @@
 use super::Desk;
 
 fn sample(name: &str) -> String {
-    format!("{}/../../lab/lab/tests/data/{name}", env!("CARGO_MANIFEST_DIR"))
+    let package = match name {
+        "summary.txt" => "services/aggregate/bench",
+        "mitigations.csv" => "lab/suites/boundary/bench",
+        "token-channel.csv" => "services/messaging/bench",
+        _ => "services/stream/bench",
+    };
+    format!("{}/../../{package}/tests/data/{name}", env!("CARGO_MANIFEST_DIR"))
 }
 
 #[test]

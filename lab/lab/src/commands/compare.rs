@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::arguments::{level, percentage};
+use crate::import::Importer;
 use crate::results::{Comparison, Measurement, Verdict, differences};
 use crate::stats::{Criteria, LogRatio, MIN_RUNS, judge};
 use crate::text::{self, Table};
@@ -36,8 +37,8 @@ struct Change<'a> {
 
 impl CompareArgs {
     /// Prints every change. A regression, or a failed run in the new results, is an error.
-    pub fn run(&self) -> Result<()> {
-        let (old, new) = (import::read(&self.old)?, import::read(&self.new)?);
+    pub fn run(&self, importers: &[Importer]) -> Result<()> {
+        let (old, new) = (import::read(&self.old, importers)?, import::read(&self.new, importers)?);
         let changes = changes(&old, &new, Criteria { level: self.level, margin: self.threshold });
         let failure = new.skipped.iter().find(|skipped| skipped.failed);
         if changes.is_empty() && failure.is_none() {

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::arguments::command_line;
+use crate::import::Importer;
 use crate::{Output, Result, export, import};
 
 /// Draw a report from result files
@@ -18,8 +19,8 @@ pub struct ReportArgs {
 
 impl ReportArgs {
     /// Reads every file, and only then writes the report and the exports.
-    pub fn run(&self) -> Result<()> {
-        let mut results = import::read_all(&self.files)?;
+    pub fn run(&self, importers: &[Importer]) -> Result<()> {
+        let mut results = import::read_all(&self.files, importers)?;
         results.settings.entry("command".into()).or_insert_with(|| command_line().into());
         export::publish(&results, &Output::create(self.out.as_deref())?)
     }

@@ -5,10 +5,10 @@ use crate::scaling::Step;
 use crate::{Metric, Sample};
 
 /// The variant of a file that does not say what its figures ran on.
-pub(crate) const UNNAMED_VARIANT: &str = "imported";
+pub const UNNAMED_VARIANT: &str = "imported";
 
 /// One measurement for each figure of `sample`.
-pub(super) fn figures(suite: &str, id: &CaseId, variant: &str, sample: Sample) -> Vec<Measurement> {
+pub fn figures(suite: &str, id: &CaseId, variant: &str, sample: Sample) -> Vec<Measurement> {
     let observations = sample.observations.into_iter();
     observations
         .map(|one| Measurement::new(suite, id.clone(), variant, one.metric, vec![one.value]))
@@ -16,7 +16,7 @@ pub(super) fn figures(suite: &str, id: &CaseId, variant: &str, sample: Sample) -
 }
 
 /// The figures of one row of a sweep, whose work took `milliseconds`.
-pub(super) fn step(suite: &str, variant: &str, step: &Step, milliseconds: f64) -> Vec<Measurement> {
+pub fn step_figures(suite: &str, variant: &str, step: &Step, milliseconds: f64) -> Vec<Measurement> {
     let id = CaseId { case: step.scaling.name().into(), params: step.params() };
     let figures = figures(suite, &id, variant, step.sample(milliseconds / 1e3, 0.0));
     figures.into_iter().map(|figure| Measurement { step: Some(step.clone()), ..figure }).collect()

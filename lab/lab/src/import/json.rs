@@ -5,12 +5,11 @@ use serde_json::Value;
 
 use super::{Parsed, bounds};
 
-/// An object with one of these keys holds results. Any other is a log line.
-const TELLING_KEYS: [&str; 4] = ["measurements", "weakScaling", "strongScaling", "variants"];
 const MARKER: &str = "== Benchmark Summary ==";
 
-/// Every object of results that starts a line or follows the summary's marker.
-pub(super) fn objects(text: &str) -> Parsed<Vec<Value>> {
+/// Finds every object of results that starts a line or follows the summary's marker. An object with
+/// none of `telling_keys` is a log line.
+pub(super) fn objects(text: &str, telling_keys: &[&str]) -> Parsed<Vec<Value>> {
     let mut objects = Vec::new();
     let (mut offset, mut resume, mut passed_over) = (0, 0, 0);
     let mut bounds = bounds::Json::default();
@@ -24,7 +23,7 @@ let content = content.trim_start_matches(|at: char| at.is_whitespace() || at == 
             continue;
         }
         let (object, length) = repaired_object(&text[start..]);
-        if !TELLING_KEYS.iter().any(|key| object.contains(&format!("\"{key}\""))) {
+        if !telling_keys.iter().any(|key| object.contains(&format!("\"{key}\""))) {
             // A log line may be unfinished, so the lines within it get their turn, but not for ever.
             passed_over += length;
             if passed_over > 4 * text.len() {
@@ -47,6 +46,18 @@ let content = content.trim_start_matches(|at: char| at.is_whitespace() || at == 
         })?);
     }
     Ok(objects)
+}
+
+/// Refuses an object with a key that could not be decoded, as its member would pass for absent.
+pub(super) fn check_legible_keys(value: &Value) -> Parsed<()> {
+    match value {
+        Value::Array(items) => items.iter().try_for_each(check_legible_keys),
+        Value::Object(members) => members.iter().try_for_each(|(key, member)| {
+            legible(key).map_err(|why| format!("the key {key:?}: {why}"))?;
+            check_legible_keys(member)
+        }),
+        _ => Ok(()),
+    }
 }
 
 /// The object at the start of `text`, and its length there. Comments and commas before a closing
@@ -110,6 +121,10 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+
+    fn objects(text: &str) -> Parsed<Vec<Value>> {
+ super::objects(text, &["variants"])
+ }
 
     #[test]
     fn repairs_leave_strings_and_arrays_alone() {

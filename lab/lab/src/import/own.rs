@@ -10,8 +10,11 @@ use crate::stats::MIN_RUNS;
 
 const REMEDY: &str = "use the file as Samovar wrote it";
 
+/// The key by which Samovar's results are known.
+pub(super) const KEY: &str = "measurements";
+
 pub(super) fn is_own(object: &Value) -> bool {
-    object.get("measurements").is_some()
+    object.get(KEY).is_some()
 }
 
 /// Some tools write every number with a point, which a count must not have.

@@ -6,7 +6,7 @@ use super::Parsed;
 use super::numbers::{self, Unreadable};
 
 /// One row of data.
-pub(super) struct Row<'a> {
+pub struct Row<'a> {
     pub(super) cells: &'a [String],
     pub(super) header: &'a [String],
     pub(super) decimal: Option<char>,
@@ -19,13 +19,14 @@ pub(super) fn plain(heading: &str) -> String {
 
 impl<'a> Row<'a> {
     /// A cell; empty if the row or the file lacks it.
-    pub(super) fn cell(&self, column: &str) -> &'a str {
+    pub fn cell(&self, column: &str) -> &'a str {
         let column = plain(column);
         let index = self.header.iter().position(|heading| *heading == column);
         index.and_then(|index| self.cells.get(index)).map_or("", String::as_str)
     }
 
-    pub(super) fn text(&self, column: &str) -> Parsed<&'a str> {
+    /// Returns a cell that must be filled in and legible.
+    pub fn text(&self, column: &str) -> Parsed<&'a str> {
         let cell = legible(self.cell(column)).map_err(|why| format!("{column}: {why}"))?;
 let cell = Some(cell).filter(|cell| !cell.is_empty());
         cell.ok_or_else(|| match self.header.contains(&plain(column)) {
@@ -34,7 +35,8 @@ let cell = Some(cell).filter(|cell| !cell.is_empty());
         })
     }
 
-    pub(super) fn number(&self, column: &str) -> Parsed<f64> {
+    /// Reads a number that is 0 or more.
+    pub fn number(&self, column: &str) -> Parsed<f64> {
         let cell = self.text(column)?;
         numbers::parse(cell, self.decimal).map_err(|why| match why {
             Unreadable::NotANumber => {
@@ -48,16 +50,18 @@ let cell = Some(cell).filter(|cell| !cell.is_empty());
     }
 
     /// A number that may be left out.
-    pub(super) fn optional(&self, column: &str) -> Parsed<Option<f64>> {
+    pub fn optional(&self, column: &str) -> Parsed<Option<f64>> {
         if self.cell(column).is_empty() { Ok(None) } else { self.number(column).map(Some) }
     }
 
-    pub(super) fn positive(&self, column: &str) -> Parsed<f64> {
+    /// Reads a number above 0.
+    pub fn positive(&self, column: &str) -> Parsed<f64> {
         let number = Some(self.number(column)?).filter(|&number| number > 0.0);
         number.ok_or_else(|| format!("{column} is 0, so that run failed; delete the row"))
     }
 
-    pub(super) fn count(&self, column: &str) -> Parsed<usize> {
+    /// Reads a whole number above 0.
+    pub fn count(&self, column: &str) -> Parsed<usize> {
         numbers::whole(self.number(column)?).ok_or_else(|| {
             format!("{column} is {:?}; it must be a whole number above 0", self.cell(column))
         })

@@ -13,22 +13,25 @@ const MOST_LINES_IN_A_CELL: usize = 3;
 
 /// What a column holds.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Kind {
+pub enum Kind {
+    /// A name.
     Text,
     /// Names with commas between them, which the writer did not quote.
     List,
+    /// A whole number.
     Count,
+    /// A number that may have a fraction.
     Number,
 }
 
 /// One tool's CSV file.
-pub(super) struct Layout {
+pub struct Layout {
     /// The columns, in the order in which the tool writes them.
-    pub(super) columns: &'static [(&'static str, Kind)],
+    pub columns: &'static [(&'static str, Kind)],
     /// The first cells by which a file with no header is known.
-    pub(super) bare_rows: &'static [&'static str],
+    pub bare_rows: &'static [&'static str],
     /// Reads a row, given the file's name without its extension.
-    pub(super) read: fn(&Row<'_>, &str) -> Parsed<Vec<Measurement>>,
+    pub read: fn(&Row<'_>, &str) -> Parsed<Vec<Measurement>>,
 }
 
 /// A line's number and its cells.

@@ -1,47 +1,20 @@
-//! The Teaclave-style summary, alone or inside `benchmark_results.json`.
+//! The summary of a weak and a strong sweep, in the style of Teaclave's benchmark, which several
+//! tools write.
 
 use std::time::Duration;
 
+use samovar_command::decoding::legible;
 use serde_json::Value;
 
 use super::{Parsed, bounds, figure};
-use crate::results::{CaseId, Skipped};
 use crate::scaling::{Calibration, Scaling, Step};
-use crate::{Metric, Results, Sample};
+use crate::Results;
 
-/// Reads either. A summary that does not name its execution mode is named after its file.
-pub(super) fn read(object: &Value, file_stem: &str, results: &mut Results) -> Parsed<()> {
-    let Some(variants) = object.get("variants").and_then(Value::as_array) else {
-        let variant = name(&object["settings"]["executionMode"]).unwrap_or(file_stem);
-        return read_summary(object, "aggregate", variant, results);
-    };
-    let mut startups = Vec::new();
-    for variant in variants {
-        let name = name(&variant["name"]).ok_or("a variant has no \"name\"; give each one")?;
-        let before = results.measurements.len();
-        read_summary(&variant["summary"], "stream", name, results)?;
-        if results.measurements.len() == before {
-            results.skipped.push(Skipped::new(name, "its summary has no rows"));
-        }
-        if let Some(seconds) = positive(&variant["startupTimeSeconds"]) {
-            let id = CaseId { case: "startup".into(), ..CaseId::default() };
-            let sample = Sample::new().with(Metric::startup(), seconds);
-            startups.extend(figure::figures("stream", &id, name, sample));
-            results.warn(
-                "the original Gramine benchmark counts the build as start-up; \
-                 rank imported start-up times only if the builds were done beforehand"
-                    .into(),
-            );
-        } else if let Some(found) = variant.get("startupTimeSeconds") {
-            let why = format!("its file gives {found}, which is no time");
-            results.skipped.push(Skipped::new(format!("the start-up of {name}"), why));
-        }
-    }
-    results.measurements.append(&mut startups);
-    Ok(())
-}
+/// The keys under which a summary lists its rows.
+pub const KEYS: &[&str] = &["weakScaling", "strongScaling"];
 
-fn read_summary(summary: &Value, suite: &str, variant: &str, results: &mut Results) -> Parsed<()> {
+/// Adds the rows of a summary to `results`, as figures of `suite` on `variant`.
+pub fn read(summary: &Value, suite: &str, variant: &str, results: &mut Results) -> Parsed<()> {
     bounds::name(variant).and(bounds::lists(results))?;
     let sweeps = [
         (Scaling::Weak, "weakScaling", "dataSize"),
@@ -64,7 +37,7 @@ fn read_summary(summary: &Value, suite: &str, variant: &str, results: &mut Resul
             let time = positive(&row["avgTimeMillis"]);
             let time = time.ok_or_else(|| wrong("avgTimeMillis", "a number"))?;
             let step = Step { scaling, axis: "threads".into(), requested, executed, size };
-            results.measurements.extend(figure::step(suite, variant, &step, time));
+            results.measurements.extend(figure::step_figures(suite, variant, &step, time));
             bounds::lists(results)?;
         }
     }
@@ -87,11 +60,14 @@ fn calibration_miss(summary: &Value) -> Option<String> {
     calibration.miss(whole(&reached["dataSize"])? as u64, time(&reached["avgTimeMillis"])?)
 }
 
-fn name(value: &Value) -> Option<&str> {
-    value.as_str().map(str::trim).filter(|name| !name.is_empty())
+/// Reads a name, if the value is a string that is not blank.
+pub fn name(value: &Value) -> Parsed<Option<&str>> {
+    let name = value.as_str().map(str::trim).filter(|name| !name.is_empty());
+    name.map(legible).transpose().map_err(|why| format!("the name {value}: {why}"))
 }
 
-fn positive(value: &Value) -> Option<f64> {
+/// Reads a number above 0, which may have been written as a string.
+pub fn positive(value: &Value) -> Option<f64> {
     let number = value.as_f64().or_else(|| value.as_str()?.trim().parse().ok());
     number.filter(|&number| super::numbers::is_plausible(number) && number > 0.0)
 }

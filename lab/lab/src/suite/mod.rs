@@ -16,6 +16,7 @@ use std::time::Duration;
 
 use samovar_abi::Host;
 
+use crate::import::Importer;
 use crate::results::Published;
 use crate::{Error, Output, Result, Results, Runner};
 
@@ -63,6 +64,11 @@ pub trait Suite {
     /// Figures from other hardware, shown for context and never compared.
     fn published(&self) -> Vec<Published> {
         Vec::new()
+    }
+
+    /// The readers of the files of the benchmark that it replaces, for `report` and `compare`.
+    fn importers(&self) -> &'static [Importer] {
+        &[]
     }
 
     /// Writes further files or prints further tables. `results` may be partial after a failure

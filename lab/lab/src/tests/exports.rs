@@ -11,7 +11,7 @@ use crate::text::one_line;
 fn results_survive_their_file_and_redraw_the_same_report() {
     let results = showcase::results("sim");
     let first = showcase::written(&results);
-    let read_back = crate::import::read(first.path()).unwrap();
+    let read_back = crate::import::read(first.path(), &[]).unwrap();
     assert_eq!(read_back, results);
     let page = |folder: &tempfile::TempDir| fs::read(folder.path().join("report.html")).unwrap();
     assert!(page(&first) == page(&showcase::written(&read_back)));

@@ -3,7 +3,6 @@
 mod browser;
 mod experiments;
 mod exports;
-mod imports;
 mod processes;
 mod showcase;
 

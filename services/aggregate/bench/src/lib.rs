@@ -1,6 +1,7 @@
 //! `samovar bench aggregate`.
 
 mod accuracy;
+mod import;
 mod calls;
 mod figures;
 mod served;
@@ -20,6 +21,7 @@ use samovar_aggregate_mechanism::Mechanism;
 use samovar_aggregate_workload::Feeder;
 use samovar_command::{Output, Result, print};
 use samovar_host::Payloads;
+use samovar_lab::import::Importer;
 use samovar_lab::results::Published;
 use samovar_lab::scaling::{Calibrated, Scaling};
 use samovar_lab::{Case, Description, Request, Results, Runner, Suite, sweep_plots};
@@ -28,6 +30,8 @@ use samovar_meter::Meter;
 use calls::Calls;
 use settings::{Settings, Size};
 use teaclave::Teaclave;
+
+pub use import::IMPORTERS;
 
 const SUITE: &str = "aggregate";
 
@@ -104,6 +108,10 @@ impl Suite for Aggregate {
             Teaclave::choose(request, &settings, &mut description);
         }
         description
+    }
+
+    fn importers(&self) -> &'static [Importer] {
+        IMPORTERS
     }
 
     fn cases(&self, request: &Request<'_>) -> Result<Vec<Case>> {

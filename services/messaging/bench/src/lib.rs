@@ -1,6 +1,7 @@
 //! `samovar bench messaging` and `samovar messaging project`.
 
 mod cases;
+mod import;
 mod cluster;
 mod projection;
 mod simulator;
@@ -9,11 +10,14 @@ mod trial;
 
 use clap::Args;
 use samovar_command::{Output, Result};
+use samovar_lab::import::Importer;
 use samovar_lab::results::Published;
 use samovar_lab::{Case, Request, Results, Suite};
 use samovar_launch::Program;
 
 use samovar_host::Payloads;
+
+pub use import::IMPORTERS;
 
 const SUITE: &str = "messaging";
 
@@ -30,10 +34,10 @@ pub enum Command {
 
 impl Command {
     /// Runs the chosen subcommand.
-    pub fn run(self, payloads: Payloads) -> Result<()> {
+    pub fn run(self, payloads: Payloads, importers: &[Importer]) -> Result<()> {
         match self {
             Self::Service(command) => command.run(Program::built_in(payloads, "messaging")?),
-            Self::Project(args) => args.run(),
+            Self::Project(args) => args.run(importers),
         }
     }
 }
@@ -77,6 +81,10 @@ impl Suite for Messaging {
 
     fn arguments(&self, command: clap::Command) -> clap::Command {
         cases::Arguments::augment_args(command)
+    }
+
+    fn importers(&self) -> &'static [Importer] {
+        IMPORTERS
     }
 
     fn cases(&self, request: &Request<'_>) -> Result<Vec<Case>> {

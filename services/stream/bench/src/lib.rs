@@ -1,6 +1,7 @@
 //! `samovar bench stream`, and the commands of `samovar stream`, which can run other runtimes too.
 
 mod arguments;
+mod import;
 mod cases;
 pub mod client;
 mod commands;
@@ -17,11 +18,14 @@ use std::rc::Rc;
 
 use clap::Args;
 use samovar_command::{Output, Result, print};
+use samovar_lab::import::Importer;
 use samovar_lab::{Case, Description, Request, Results, Suite};
 
 use arguments::Arguments;
 pub use commands::Command;
 use shared::Shared;
+
+pub use import::IMPORTERS;
 
 const SUITE: &str = "stream";
 
@@ -54,6 +58,10 @@ impl Suite for Stream {
         // `cases` reports a failure.
         let _ = subjects::choose(request, &mut description);
         description
+    }
+
+    fn importers(&self) -> &'static [Importer] {
+        IMPORTERS
     }
 
     fn cases(&self, request: &Request<'_>) -> Result<Vec<Case>> {

@@ -1,6 +1,7 @@
 //! `samovar bench boundary` and `samovar calibrate`.
 
 mod arguments;
+mod import;
 mod calibrate;
 mod cases;
 mod files;
@@ -16,6 +17,7 @@ use samovar_abi::Host;
 use samovar_boundary_driver::Driver;
 use samovar_command::{Output, Result};
 use samovar_host::Payloads;
+use samovar_lab::import::Importer;
 use samovar_lab::results::Published;
 use samovar_lab::{Case, Request, Results, Runner, Suite};
 use samovar_meter::Meter;
@@ -24,6 +26,8 @@ use arguments::{Arguments, subject};
 pub use calibrate::Command;
 use cases::Planner;
 use files::Files;
+
+pub use import::IMPORTERS;
 
 const SUITE: &str = "boundary";
 
@@ -46,6 +50,10 @@ impl Suite for Boundary {
 
     fn arguments(&self, command: clap::Command) -> clap::Command {
         Arguments::augment_args(command)
+    }
+
+    fn importers(&self) -> &'static [Importer] {
+        IMPORTERS
     }
 
     fn cases(&self, request: &Request<'_>) -> Result<Vec<Case>> {

@@ -10,6 +10,7 @@ use samovar_command::text::{Table, count, one_line, percent, quantity, significa
 use samovar_command::{Error, Result, print};
 use samovar_image::Size;
 use samovar_lab::Results;
+use samovar_lab::import::{self, Importer};
 
 use super::{cases, cluster};
 use model::{Growth, Scale};
@@ -39,8 +40,8 @@ pub struct ProjectArgs {
 }
 
 impl ProjectArgs {
-    pub fn run(self) -> Result<()> {
-        let results = samovar_lab::read_results(&self.results)?;
+    pub fn run(self, importers: &[Importer]) -> Result<()> {
+        let results = import::read(&self.results, importers)?;
         let mut kinds = BTreeMap::<_, Vec<_>>::new();
         Run::all(&results)
             .into_iter()

@@ -1,14 +1,14 @@
 //! The CSV of the mitigation benchmark, with or without its header.
 
-use super::Parsed;
-use super::figure::{UNNAMED_VARIANT, figures};
-use super::row::Row;
-use super::sheet::Kind::{Count, List, Number, Text};
-use super::sheet::Layout;
-use crate::results::{CaseId, Measurement, Params};
-use crate::{Metric, Sample};
+use samovar_lab::import::Kind::{Count, List, Number, Text};
+use samovar_lab::import::{Format, Importer, Known, Layout, Parsed, Row, UNNAMED_VARIANT, figures};
+use samovar_lab::results::{CaseId, Measurement, Params};
+use samovar_lab::{Metric, Sample};
 
-pub(super) const LAYOUT: Layout = Layout {
+/// The readers of the original mitigation benchmark's files.
+pub const IMPORTERS: &[Importer] = &[Importer { known: Known::CsvOf("mitigation"), format: Format::Sheet(&LAYOUT) }];
+
+const LAYOUT: Layout = Layout {
     columns: &[
         ("test_type", Text),
         ("mitigations", List),
@@ -37,3 +37,6 @@ fn read(row: &Row<'_>, _file_stem: &str) -> Parsed<Vec<Measurement>> {
     let set_against = |figure| Measurement { against: against.clone(), ..figure };
     Ok(figures("boundary", &id, UNNAMED_VARIANT, sample).into_iter().map(set_against).collect())
 }
+
+#[cfg(test)]
+mod tests;

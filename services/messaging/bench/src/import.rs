@@ -1,14 +1,14 @@
 //! TEEMS's `id-channel.csv` and `token-channel.csv`.
 
-use super::Parsed;
-use super::figure::{UNNAMED_VARIANT, figures};
-use super::row::Row;
-use super::sheet::Kind::{Count, Number};
-use super::sheet::Layout;
-use crate::results::{CaseId, Measurement, Params};
-use crate::{Metric, Sample, with_transfer};
+use samovar_lab::import::Kind::{Count, Number};
+use samovar_lab::import::{Format, Importer, Known, Layout, Parsed, Row, UNNAMED_VARIANT, figures};
+use samovar_lab::results::{CaseId, Measurement, Params};
+use samovar_lab::{Metric, Sample, with_transfer};
 
-pub(super) const LAYOUT: Layout = Layout {
+/// The readers of TEEMS's files.
+pub const IMPORTERS: &[Importer] = &[Importer { known: Known::CsvOf("TEEMS"), format: Format::Sheet(&LAYOUT) }];
+
+const LAYOUT: Layout = Layout {
     columns: &[
         ("N", Count),
         ("M", Count),
@@ -69,3 +69,6 @@ fn read(row: &Row<'_>, file_stem: &str) -> Parsed<Vec<Measurement>> {
     }
     Ok(figures("messaging", &CaseId { case, params }, UNNAMED_VARIANT, sample))
 }
+
+#[cfg(test)]
+mod tests;
