@@ -18,7 +18,7 @@ mod text;
 
 pub use commands::{Bench, BenchArgs, CompareArgs, ReportArgs};
 pub use export::with_transfer;
-pub use report::{Band, BandPoint, sweep_plots};
+pub use report::sweep_plots;
 pub use results::Results;
 pub use run::{Finished, Process, Runner, Streams};
 pub use samovar_command::{Error, Output, Result};

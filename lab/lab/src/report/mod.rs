@@ -7,7 +7,7 @@ mod section;
 
 use std::collections::HashSet;
 
-pub use plots::{Band, BandPoint, sweep_plots};
+pub use plots::sweep_plots;
 
 use crate::{Output, Result, Results, text};
 

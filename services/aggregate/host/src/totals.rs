@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use samovar_aggregate_mechanism::{Answer, Budget, Parameters};
 use samovar_command::text::significant;
-use samovar_lab::{Band, BandPoint};
+use samovar_chart::{Band, BandPoint};
 
 /// A plot has between half this many points and this many, once there are enough answers.
 const MOST_POINTS: usize = 1024;

@@ -2,9 +2,9 @@
 
 use maud::{Markup, html};
 
-use super::axis::Axis;
-use super::frame::{Extent, Key, Plot, Strip};
-use super::shapes::{bar, dot, hinted, modelled_bar, nudged_text, shortened, text_width};
+use samovar_chart::axis::Axis;
+use samovar_chart::frame::{Extent, Key, Plot, Strip};
+use samovar_chart::shapes::{bar, dot, hinted, modelled_bar, nudged_text, shortened, text_width};
 use crate::export::provenance;
 use crate::latency::is_percentile;
 use crate::results::{Better, Measurement, grouped};

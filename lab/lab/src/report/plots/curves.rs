@@ -1,7 +1,7 @@
 //! Chooses the line charts: scaling, trends along a parameter, and latency.
 
-use super::frame::Plot;
-use super::lines::{Chart, LOGARITHMIC, Point, Series};
+use samovar_chart::frame::Plot;
+use samovar_chart::lines::{Chart, LOGARITHMIC, Point, Series};
 use crate::export::provenance;
 use crate::results::{CaseId, Distribution, Measurement, distinct, grouped};
 use crate::scaling::{EFFICIENCY, SPEEDUP, Scaling, THROUGHPUT, curve_id};

@@ -2,8 +2,8 @@
 
 use maud::{Markup, html};
 
-use super::frame::{Extent, Key, Plot, Strip};
-use super::shapes::{bar, hinted, nudged_text, shortened, text, text_width};
+use samovar_chart::frame::{Extent, Key, Plot, Strip};
+use samovar_chart::shapes::{bar, hinted, nudged_text, shortened, text, text_width};
 use crate::export::{self, matrices, provenance, verdict};
 use crate::results::{Better, Comparison, Verdict, distinct, grouped};
 use crate::{Results, text as words};

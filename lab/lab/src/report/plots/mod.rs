@@ -1,28 +1,18 @@
-//! The plots. Each is drawn once, for the page and for its own SVG file.
-//!
-//! Horizontal positions are percentages and vertical ones pixels, so a plot fits any width and its
-//! text keeps its size.
+//! The plots that are drawn from results.
 
-mod axis;
-mod band;
 mod bars;
 mod curves;
-mod frame;
 mod heat;
-mod lines;
 mod phases;
 mod ratios;
-mod shapes;
 mod waterfall;
 
-pub use band::{Band, BandPoint};
 pub use curves::sweep_plots;
-pub(super) use frame::Plot;
+pub(super) use samovar_chart::STYLE;
+pub(super) use samovar_chart::frame::Plot;
 pub(super) use ratios::overview;
 
 use crate::Results;
-
-pub(super) const STYLE: &str = include_str!("plot.css");
 
 /// Whatever plots a suite's figures allow.
 pub(super) fn of_suite(results: &Results, suite: &str) -> Vec<Plot> {

@@ -2,9 +2,9 @@
 
 use maud::{Markup, html};
 
-use super::axis::Axis;
-use super::frame::{Extent, Key, Plot, Strip};
-use super::shapes::{COLOURS, bar, colour, hinted, nudged_text, shortened};
+use samovar_chart::axis::Axis;
+use samovar_chart::frame::{Extent, Key, Plot, Strip};
+use samovar_chart::shapes::{COLOURS, bar, colour, hinted, nudged_text, shortened};
 use crate::export::provenance;
 use crate::results::{Phases, grouped, phases};
 use crate::{Results, text};

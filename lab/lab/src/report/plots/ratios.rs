@@ -2,9 +2,9 @@
 
 use maud::{Markup, html};
 
-use super::axis::{Axis, tick_label};
-use super::frame::{Extent, Key, Plot, Strip};
-use super::shapes::{bar, dot, hinted, line, modelled_bar, nudged_text, shortened, text, whisker};
+use samovar_chart::axis::{Axis, tick_label};
+use samovar_chart::frame::{Extent, Key, Plot, Strip};
+use samovar_chart::shapes::{bar, dot, hinted, line, modelled_bar, nudged_text, shortened, text, whisker};
 use crate::export::{provenance, verdict};
 use crate::results::{Better, Comparison, Measurement, distinct, grouped};
 use crate::{Results, text as words};

@@ -2,9 +2,9 @@
 
 use maud::html;
 
-use super::axis::Axis;
-use super::frame::{Extent, Key, Plot, Strip};
-use super::shapes::{bar, colour, hinted, line, nudged_text, shortened, text_width};
+use samovar_chart::axis::Axis;
+use samovar_chart::frame::{Extent, Key, Plot, Strip};
+use samovar_chart::shapes::{bar, colour, hinted, line, nudged_text, shortened, text_width};
 use crate::export::provenance;
 use crate::results::{Stages, distinct, stages};
 use crate::{Results, text};

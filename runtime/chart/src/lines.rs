@@ -5,40 +5,51 @@ use maud::{Markup, html};
 use super::axis::{Axis, tick_label};
 use super::frame::{Extent, Key, Plot, Strip};
 use super::shapes::{colour, hinted, line, marker, nudged_text, symbol, text, text_width};
-use crate::text::{quantity, range};
+use samovar_command::text::{quantity, range};
 
 const TOP: f64 = 10.0;
 const BOTTOM: f64 = 200.0;
 const MOST_MARKS: usize = 7;
 
-pub(super) const LOGARITHMIC: &str = "Both scales are logarithmic.";
+/// The sentence that begins the caption of a chart with two logarithmic scales.
+pub const LOGARITHMIC: &str = "Both scales are logarithmic.";
 
-pub(super) struct Point {
+/// One point of a series.
+pub struct Point {
     /// Positive, as the horizontal scale is logarithmic.
-    pub(super) x: f64,
-    pub(super) y: f64,
-    pub(super) interval: Option<(f64, f64)>,
+    pub x: f64,
+    /// The value at `x`.
+    pub y: f64,
+    /// The lowest and highest plausible values, if they are known.
+    pub interval: Option<(f64, f64)>,
 }
 
-pub(super) struct Series {
-    pub(super) label: String,
+/// One line of a chart.
+pub struct Series {
+    /// Its name in the key.
+    pub label: String,
     /// By rising `x`.
-    pub(super) points: Vec<Point>,
+    pub points: Vec<Point>,
 }
 
+/// Lines over a logarithmic horizontal scale.
 #[derive(Default)]
-pub(super) struct Chart {
-    pub(super) series: Vec<Series>,
+pub struct Chart {
+    /// The lines to draw.
+    pub series: Vec<Series>,
     /// The corners of a dashed line, if there is an ideal.
-    pub(super) ideal: Vec<(f64, f64)>,
-    pub(super) x_title: String,
+    pub ideal: Vec<(f64, f64)>,
+    /// The title of the horizontal axis.
+    pub x_title: String,
     /// Labelled places on the horizontal axis, from left to right.
-    pub(super) x_marks: Vec<(f64, String)>,
-    pub(super) unit: String,
+    pub x_marks: Vec<(f64, String)>,
+    /// The unit of the vertical axis.
+    pub unit: String,
 }
 
 impl Chart {
-    pub(super) fn plot(&self, name: String, title: String, mut caption: Vec<String>) -> Plot {
+    /// Draws the chart as a plot whose file is called `name`.
+    pub fn plot(&self, name: String, title: String, mut caption: Vec<String>) -> Plot {
         let points = || self.series.iter().flat_map(|series| &series.points);
         let heights = points().flat_map(|at| [at.y, at.interval.map_or(at.y, |(_, high)| high)]);
         let heights: Vec<_> = heights.chain(self.ideal.iter().map(|&(_, y)| y)).collect();

@@ -5,7 +5,7 @@ const MOST_TICKS: usize = 6;
 
 /// Maps values to shares of a length.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Axis {
+pub struct Axis {
     low: f64,
     high: f64,
     logarithmic: bool,
@@ -18,13 +18,13 @@ fn bounds(values: impl IntoIterator<Item = f64>) -> Option<(f64, f64)> {
 
 impl Axis {
     /// From 0 to a little past the largest value.
-    pub(super) fn linear(values: impl IntoIterator<Item = f64>) -> Self {
+    pub fn linear(values: impl IntoIterator<Item = f64>) -> Self {
         let high = bounds(values).map_or(1.0, |(_, high)| high);
         Self { low: 0.0, high: high * 1.05, logarithmic: false }
     }
 
     /// A little past values of any sign, and 0.
-    pub(super) fn around(values: impl IntoIterator<Item = f64>) -> Self {
+    pub fn around(values: impl IntoIterator<Item = f64>) -> Self {
         let ends = |(low, high): (f64, f64), at: f64| (low.min(at), high.max(at));
         let (low, high) = values.into_iter().fold((0.0, 0.0), ends);
         Self {
@@ -35,26 +35,27 @@ impl Axis {
     }
 
     /// A little past the positive values on either side.
-    pub(super) fn logarithmic(values: impl IntoIterator<Item = f64>) -> Self {
+    pub fn logarithmic(values: impl IntoIterator<Item = f64>) -> Self {
         let (low, high) = bounds(values).unwrap_or((1.0, 1.0));
         let padding = (high / low).powf(0.04).max(1.01);
         Self { low: low / padding, high: high * padding, logarithmic: true }
     }
 
     /// Logarithmic if the small values would otherwise lie flat on the floor.
-    pub(super) fn fitting(values: &[f64]) -> Self {
+    pub fn fitting(values: &[f64]) -> Self {
         match bounds(values.iter().copied()) {
             Some((low, high)) if high > low * 25.0 => Self::logarithmic(values.iter().copied()),
             _ => Self::linear(values.iter().copied()),
         }
     }
 
-    pub(super) fn is_logarithmic(&self) -> bool {
+    /// Says whether equal distances are equal ratios.
+    pub fn is_logarithmic(&self) -> bool {
         self.logarithmic
     }
 
     /// From 0 to 1; what lies outside stays at the edge.
-    pub(super) fn position(&self, value: f64) -> f64 {
+    pub fn position(&self, value: f64) -> f64 {
         let value = value.max(self.low).min(self.high);
         match self.logarithmic {
             true => (value / self.low).ln() / (self.high / self.low).ln(),
@@ -63,7 +64,7 @@ impl Axis {
     }
 
     /// The finest series of round numbers that is short enough.
-    pub(super) fn ticks(&self) -> Vec<f64> {
+    pub fn ticks(&self) -> Vec<f64> {
         let within = |tick: &f64| (self.low..=self.high).contains(tick);
         let round = |leads: &'static [f64], stride: usize| {
             let decades = (-30..=30).step_by(stride).map(|exponent| 10_f64.powi(exponent));
@@ -90,11 +91,11 @@ impl Axis {
 }
 
 /// A round number's label, without the zeros that end its fraction.
-pub(super) fn tick_label(value: f64, unit: &str) -> String {
+pub fn tick_label(value: f64, unit: &str) -> String {
     if value == 0.0 {
         return "0".into();
     }
-    let label = crate::text::quantity(value, unit);
+    let label = samovar_command::text::quantity(value, unit);
     let (number, unit) = label.split_at(label.find(' ').unwrap_or(label.len()));
     match number.contains('.') && !number.contains('e') {
         true => format!("{}{unit}", number.trim_end_matches('0').trim_end_matches('.')),

@@ -4,7 +4,7 @@ use maud::{Markup, html};
 use unicode_width::UnicodeWidthStr;
 
 use super::frame::Key;
-use crate::text::one_line;
+use samovar_command::text::one_line;
 
 /// A generous guess at the width of a character.
 const CHARACTER_WIDTH: f64 = 6.8;
@@ -15,7 +15,8 @@ const MARKERS: [&str; 4] = [
     "M0-4.8L4.6 3.6H-4.6z",
     "M0-5L5 0L0 5L-5 0z",
 ];
-pub(super) const COLOURS: usize = 6;
+/// The number of series that can have a colour of their own.
+pub const COLOURS: usize = 6;
 
 fn across(x: f64) -> String {
     format!("{:.2}%", x * 100.0)
@@ -25,34 +26,37 @@ fn down(y: f64) -> String {
     format!("{y:.1}")
 }
 
-pub(super) fn text_width(text: &str) -> f64 {
+/// Estimates the width of a text in pixels.
+pub fn text_width(text: &str) -> f64 {
     (text.width() as f64 * CHARACTER_WIDTH).ceil()
 }
 
 /// At most `length` characters of it.
-pub(super) fn shortened(text: &str, length: usize) -> String {
+pub fn shortened(text: &str, length: usize) -> String {
     match text.chars().count() > length {
         true => text.chars().take(length - 1).chain(['…']).collect(),
         false => text.to_owned(),
     }
 }
 
-pub(super) fn text(x: f64, y: f64, class: &str, content: &str) -> Markup {
+/// Draws one line of text.
+pub fn text(x: f64, y: f64, class: &str, content: &str) -> Markup {
     nudged_text(x, 0.0, y, class, content)
 }
 
 /// Text `nudge` pixels to the right of `x`.
-pub(super) fn nudged_text(x: f64, nudge: f64, y: f64, class: &str, content: &str) -> Markup {
+pub fn nudged_text(x: f64, nudge: f64, y: f64, class: &str, content: &str) -> Markup {
     html! { text class=(class) x=(across(x)) dx=(nudge) y=(down(y)) { (one_line(content)) } }
 }
 
-pub(super) fn line(from: (f64, f64), to: (f64, f64), class: &str) -> Markup {
+/// Draws a straight line.
+pub fn line(from: (f64, f64), to: (f64, f64), class: &str) -> Markup {
     let ((x1, y1), (x2, y2)) = (from, to);
     html! { line class=(class) x1=(across(x1)) y1=(down(y1)) x2=(across(x2)) y2=(down(y2)) {} }
 }
 
 /// A rectangle between two `x`, in either order, centred on `y`.
-pub(super) fn bar(one: f64, other: f64, y: f64, height: f64, class: &str) -> Markup {
+pub fn bar(one: f64, other: f64, y: f64, height: f64, class: &str) -> Markup {
     html! {
         rect class=(class) x=(across(one.min(other))) y=(down(y - height / 2.0))
             width=(across((one - other).abs())) height=(height) {}
@@ -60,7 +64,7 @@ pub(super) fn bar(one: f64, other: f64, y: f64, height: f64, class: &str) -> Mar
 }
 
 /// A striped bar, which is how modelled time looks everywhere.
-pub(super) fn modelled_bar(one: f64, other: f64, y: f64, height: f64) -> Markup {
+pub fn modelled_bar(one: f64, other: f64, y: f64, height: f64) -> Markup {
     html! {
         line.modelled x1=(across(one)) x2=(across(other)) y1=(down(y)) y2=(down(y))
             stroke-width=(height) {}
@@ -68,50 +72,56 @@ pub(super) fn modelled_bar(one: f64, other: f64, y: f64, height: f64) -> Markup 
 }
 
 /// A line with a tick at each end.
-pub(super) fn whisker(low: f64, high: f64, y: f64) -> Markup {
+pub fn whisker(low: f64, high: f64, y: f64) -> Markup {
     html! {
         (line((low, y), (high, y), "whisker"))
         @for end in [low, high] { (line((end, y - 5.0), (end, y + 5.0), "whisker")) }
     }
 }
 
-pub(super) fn dot(x: f64, y: f64, radius: f64, class: &str) -> Markup {
+/// Draws a circle.
+pub fn dot(x: f64, y: f64, radius: f64, class: &str) -> Markup {
     html! { circle class=(class) cx=(across(x)) cy=(down(y)) r=(radius) {} }
 }
 
 /// The class that colours a series.
-pub(super) fn colour(series: usize) -> String {
+pub fn colour(series: usize) -> String {
     format!("series{}", series % COLOURS)
 }
 
 /// A series's symbol, at the origin.
-pub(super) fn symbol(series: usize) -> Markup {
+pub fn symbol(series: usize) -> Markup {
     html! { path class={ "solid " (colour(series)) } d=(MARKERS[series % MARKERS.len()]) {} }
 }
 
-pub(super) fn marker(x: f64, y: f64, series: usize) -> Markup {
+/// Draws a series's symbol at a point.
+pub fn marker(x: f64, y: f64, series: usize) -> Markup {
     html! { svg x=(across(x)) y=(down(y)) overflow="visible" { (symbol(series)) } }
 }
 
 /// Shows `hint` under the pointer.
-pub(super) fn hinted(hint: &str, content: Markup) -> Markup {
+pub fn hinted(hint: &str, content: Markup) -> Markup {
     html! { g { title { (one_line(hint)) } (content) } }
 }
 
 impl Key {
-    pub(super) fn new(symbol: Markup, label: impl ToString) -> Self {
+    /// Makes an entry with any symbol.
+    pub fn new(symbol: Markup, label: impl ToString) -> Self {
         Self { symbol, label: label.to_string() }
     }
 
-    pub(super) fn block(class: &str, label: impl ToString) -> Self {
+    /// Makes an entry for a filled area.
+    pub fn block(class: &str, label: impl ToString) -> Self {
         Self::new(html! { rect class=(class) x="-9" y="-5" width="18" height="10" {} }, label)
     }
 
-    pub(super) fn stroke(class: &str, label: impl ToString) -> Self {
+    /// Makes an entry for a line.
+    pub fn stroke(class: &str, label: impl ToString) -> Self {
         Self::new(html! { line class=(class) x1="-9" x2="9" {} }, label)
     }
 
-    pub(super) fn modelled() -> Self {
+    /// Makes the entry for modelled time.
+    pub fn modelled() -> Self {
         Self::new(
             html! { line.modelled x1="-9" x2="9" stroke-width="10" {} },
             "modelled, not measured",

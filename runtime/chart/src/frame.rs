@@ -4,50 +4,60 @@ use maud::{Markup, PreEscaped, html};
 
 use super::STYLE;
 use super::shapes::{self, text_width};
-use crate::text::one_line;
+use samovar_command::text::one_line;
 
 const FILE_WIDTH: f64 = 760.0;
 const FILE_PADDING: f64 = 20.0;
 const LINE_HEIGHT: f64 = 19.0;
 
 /// An entry in a plot's key.
-pub(super) struct Key {
+pub struct Key {
     /// Drawn around the origin.
-    pub(super) symbol: Markup,
-    pub(super) label: String,
+    pub symbol: Markup,
+    /// The words beside the symbol.
+    pub label: String,
 }
 
 /// A slice of a drawing. A printed page may end between two of them.
-pub(super) struct Strip {
-    pub(super) height: f64,
-    pub(super) drawing: Markup,
+pub struct Strip {
+    /// Its height in pixels.
+    pub height: f64,
+    /// The SVG elements in it.
+    pub drawing: Markup,
 }
 
 /// The room that a drawing needs, in pixels. Labels hang out into the margins.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Extent {
-    pub(super) left: f64,
-    pub(super) right: f64,
+pub struct Extent {
+    /// The margin on the left.
+    pub left: f64,
+    /// The margin on the right.
+    pub right: f64,
     /// On a narrower screen it scrolls.
-    pub(super) least_width: f64,
+    pub least_width: f64,
 }
 
-pub(in crate::report) struct Plot {
+/// A drawing with its title, caption and key.
+pub struct Plot {
     /// The name of its file, before that is made safe.
-    pub(in crate::report) name: String,
-    pub(super) title: String,
+    pub name: String,
+    /// The heading above it.
+    pub title: String,
     /// How to read it, and where its figures come from.
-    pub(super) caption: Vec<String>,
-    pub(super) keys: Vec<Key>,
-    pub(super) extent: Extent,
+    pub caption: Vec<String>,
+    /// The entries of its key.
+    pub keys: Vec<Key>,
+    /// The room that it needs.
+    pub extent: Extent,
     /// Whether it takes a whole row of the page.
-    pub(super) wide: bool,
-    pub(super) strips: Vec<Strip>,
+    pub wide: bool,
+    /// The slices of its drawing, from the top down.
+    pub strips: Vec<Strip>,
 }
 
 impl Plot {
     /// As a figure in the page.
-    pub(in crate::report) fn inline(&self) -> Markup {
+    pub fn inline(&self) -> Markup {
         let Extent { left, right, least_width } = self.extent;
         let style = format!("padding:0 {right}px 0 {left}px;min-width:{least_width}px");
         let title = one_line(&self.title);
@@ -75,12 +85,12 @@ impl Plot {
     }
 
     /// As a figure that the reader may open.
-    pub(in crate::report) fn folded(&self) -> Markup {
+    pub fn folded(&self) -> Markup {
         html! { details.folded { summary { (one_line(&self.title)) } (self.inline()) } }
     }
 
     /// As a file of its own.
-    pub(in crate::report) fn standalone(&self) -> Markup {
+    pub fn standalone(&self) -> Markup {
         let Extent { left, right, least_width } = self.extent;
         let inner = least_width.max(FILE_WIDTH - 2.0 * FILE_PADDING);
         let (heading, mut y) = self.heading(inner);
