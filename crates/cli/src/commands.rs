@@ -3,9 +3,9 @@
 use std::process::ExitCode;
 
 use samovar_command::Result;
-use samovar_lab::{CompareArgs, ReportArgs};
 #[cfg(feature = "services")]
 use samovar_launch::HandOverArgs;
+use samovar_report::{CompareArgs, ReportArgs};
 
 use crate::{reference, registry};
 

@@ -35,18 +35,17 @@ impl Backends {
 
     fn native(&self, job: &Job, heap_size: u64) -> Result<Command> {
         let mut programs = self.programs.borrow_mut();
-        let (_, path) =
-            match programs.entry(job.payload.clone()) {
-                Entry::Occupied(entry) => entry.into_mut(),
-                Entry::Vacant(entry) => {
-                    let payload = self.payloads.find(&job.payload, Build::Native);
-                    let program =
-                        samovar_host::program_from_bytes(payload.map_err(Error::usage)?.elf());
-                    entry.insert(program.map_err(|cause| {
-                        Error::failed(Context::aside("cannot unpack a payload", cause))
-                    })?)
-                }
-            };
+        let (_, path) = match programs.entry(job.payload.clone()) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => {
+                let payload = self.payloads.find(&job.payload, Build::Native);
+                let program =
+                    samovar_host::program_from_bytes(payload.map_err(Error::usage)?.elf());
+                entry.insert(program.map_err(|cause| {
+                    Error::failed(Context::aside("cannot unpack a payload", cause))
+                })?)
+            }
+        };
         let mut command = Command::new(path);
         command.env("SAMOVAR_HEAP_SIZE", heap_size.to_string());
         if job.store_bypass_mitigation == StoreBypassMitigation::On {

@@ -1,30 +1,28 @@
-//! Plans benchmark runs, replicates them, compares and reports. Knows no service and no back end.
+//! Plans benchmark runs and replicates them. It knows no service and no back end.
 //!
 //! A [`Suite`] describes [`Case`]s. Each has [`Variant`]s, whose [`Trial`] gives one [`Sample`]
 //! per fresh process. [`Bench`] runs them in randomised blocks and turns the samples into
 //! [`Results`], from which alone every table and plot is drawn.
+//!
+//! The data is defined in `samovar-results`, and `samovar-report` shows it. This crate exports all
+//! that a suite needs from both.
 
 mod commands;
-mod export;
-pub mod import;
 pub mod latency;
-mod report;
-pub mod results;
 mod run;
-pub mod scaling;
-pub mod stats;
 mod suite;
-mod text;
 
-pub use commands::{Bench, BenchArgs, CompareArgs, ReportArgs};
-pub use export::with_transfer;
-pub use report::sweep_plots;
-pub use results::Results;
+pub use commands::{Bench, BenchArgs};
 pub use run::{Finished, Process, Runner, Streams};
+use samovar_command::print;
 pub use samovar_command::{Error, Output, Result};
-use samovar_command::{cells, print};
+use samovar_report::export;
+pub use samovar_report::{import, sweep_plots, with_transfer};
+pub use samovar_results as results;
+use samovar_results::text;
+pub use samovar_results::{Metric, Results, Sample, scaling, stats};
 pub use suite::{
-    Case, CostModel, Description, Job, Launcher, Metered, Metric, NoBackends, Request, Sample,
+    Case, CostModel, Description, Job, Launcher, Metered, NoBackends, Request,
     StoreBypassMitigation, Suite, Trial, Variant,
 };
 

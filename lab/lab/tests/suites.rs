@@ -107,7 +107,7 @@ fn options_choose_the_cases_and_the_variants() {
     assert_eq!(ran("--case extra --variants fast"), "extra fast 3");
     assert_eq!(ran("sized --size 5 --on fast"), "main fast 5, extra fast 5");
     let absent = bench("--on absent").unwrap_err();
-assert_eq!((absent.exit_code(), &*absent.to_string()), (2, "cannot run on absent: no device"));
+    assert_eq!((absent.exit_code(), &*absent.to_string()), (2, "cannot run on absent: no device"));
 }
 
 #[test]

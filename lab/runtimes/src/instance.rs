@@ -98,7 +98,9 @@ impl Commands {
 
 fn free_port() -> Result<u16> {
     let address = TcpListener::bind("127.0.0.1:0").and_then(|it| it.local_addr());
-    Ok(address.map_err(|cause| Error::failed(Context::aside("there is no free port", cause)))?.port())
+    Ok(address
+        .map_err(|cause| Error::failed(Context::aside("there is no free port", cause)))?
+        .port())
 }
 
 impl Instance {
@@ -125,7 +127,9 @@ impl Stopper {
     fn run(&mut self) -> Result<()> {
         let Some(mut command) = self.0.take() else { return Ok(()) };
         let failed = |why: String| {
-            Error::failed(Context::aside("its `stop` failed", why).remedy("see that the server has ended"))
+            Error::failed(
+                Context::aside("its `stop` failed", why).remedy("see that the server has ended"),
+            )
         };
         let child = command.stdin(Stdio::null()).stdout(std::io::stderr()).spawn();
         let (mut child, started) = (child.map_err(|it| failed(it.to_string()))?, Instant::now());

@@ -73,6 +73,8 @@ pub fn write_secret(path: &Path, content: &[u8]) -> Result<()> {
 }
 
 fn unwritable(path: &Path) -> impl Fn(io::Error) -> Error {
-    move |cause| { let cause = io::Error::from(cause.kind());
- in_file(path)(Context::aside("cannot write it", cause).remedy("choose another path")) }
+    move |cause| {
+        let cause = io::Error::from(cause.kind());
+        in_file(path)(Context::aside("cannot write it", cause).remedy("choose another path"))
+    }
 }

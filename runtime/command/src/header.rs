@@ -110,4 +110,3 @@ impl Wrapped {
         is_odd.then(|| std::mem::take(&mut self.text))
     }
 }
-

@@ -19,7 +19,9 @@ pub fn read(path: &Path) -> Result<Zeroizing<Vec<u8>>> {
     let mut bytes = Zeroizing::new(Vec::with_capacity(LARGEST + 2));
     File::open(path)
         .and_then(|file| file.take(LARGEST as u64 + 1).read_to_end(&mut bytes))
-        .map_err(|cause| in_file(path)(Context::aside("cannot read it", cause).remedy("check the path")))?;
+        .map_err(|cause| {
+            in_file(path)(Context::aside("cannot read it", cause).remedy("check the path"))
+        })?;
     if bytes.len() > LARGEST {
         return Err(in_file(path)(
             "it is over 4 MiB, too large for what it should be; check the path",

@@ -18,7 +18,10 @@ impl Output {
     pub fn create(folder: Option<&Path>) -> Result<Self> {
         let folder = folder.map_or_else(dated_folder, Path::to_path_buf);
         let unwritable = |cause: Cause| {
-            Error::usage(Context::new(format!("cannot write to {folder:?}"), cause).remedy("choose another --out"))
+            Error::usage(
+                Context::new(format!("cannot write to {folder:?}"), cause)
+                    .remedy("choose another --out"),
+            )
         };
         if folder.is_file() {
             return Err(unwritable("it is a file, not a folder".into()));
@@ -40,7 +43,10 @@ impl Output {
         let path = self.folder.join(name);
         replace(&path, content.as_ref()).map_err(|error| {
             let cause = io::Error::from(error.kind());
-            Error::failed(Context::new(format!("cannot write {path:?}"), cause).remedy("choose another --out"))
+            Error::failed(
+                Context::new(format!("cannot write {path:?}"), cause)
+                    .remedy("choose another --out"),
+            )
         })
     }
 }

@@ -25,7 +25,12 @@ fn read_files(files: &[(&str, &[u8])]) -> Result<Results> {
         std::fs::write(folder.path().join(name), content).unwrap();
         folder.path().join(name)
     };
-    let importers = [samovar_boundary_bench::IMPORTERS, samovar_messaging_bench::IMPORTERS, samovar_aggregate_bench::IMPORTERS, samovar_stream_bench::IMPORTERS];
+    let importers = [
+        samovar_boundary_bench::IMPORTERS,
+        samovar_messaging_bench::IMPORTERS,
+        samovar_aggregate_bench::IMPORTERS,
+        samovar_stream_bench::IMPORTERS,
+    ];
     import::read_all(&files.iter().map(write).collect::<Vec<_>>(), &importers.concat())
 }
 
@@ -36,7 +41,7 @@ fn read(content: impl AsRef<[u8]>) -> Result<Results> {
 #[test]
 fn imported_figures_are_never_compared_with_measured_ones() {
     let mut own = read(SCALING).unwrap();
-own.measurements.iter_mut().for_each(|figure| figure.imported_from = None);
+    own.measurements.iter_mut().for_each(|figure| figure.imported_from = None);
     let json = serde_json::to_vec(&own).unwrap();
     let results = read_files(&[("own.json", &json), ("old.csv", MITIGATIONS.as_bytes())]).unwrap();
     let (kept, added) = results.comparisons.split_at(own.comparisons.len());
@@ -69,7 +74,7 @@ fn files_as_people_save_them_give_the_same_results() {
         }
         for content in saved {
             let shown = String::from_utf8_lossy(&content);
-assert_eq!(read(&content).expect(&shown), read(clean).unwrap(), "{shown}");
+            assert_eq!(read(&content).expect(&shown), read(clean).unwrap(), "{shown}");
         }
     }
 }
@@ -80,8 +85,11 @@ fn bad_files_get_one_line_that_names_the_cause() {
         (String::new(), "it is empty"),
         ("\u{7f}ELF\0\0\0\0x".into(), "not text"),
         ("PK\u{3}\u{4}".into(), "save the sheet as CSV"),
-        ("name,age\nx,3\n".into(), "no figures that Samovar knows; give Samovar's results.json, a Teaclave-style summary, \
-             benchmark_results.json, scaling_results.csv, or the mitigation or TEEMS CSV"),
+        (
+            "name,age\nx,3\n".into(),
+            "no figures that Samovar knows; give Samovar's results.json, a Teaclave-style summary, \
+             benchmark_results.json, scaling_results.csv, or the mitigation or TEEMS CSV",
+        ),
         (VARIANTS[..400].into(), "cut short at line"),
         (SUMMARY.replace("125.000", "0"), "row 2 of weakScaling, avgTimeMillis is 0"),
         (SCALING.replace("80.5", "fast"), "line 3: avg_time_millis is \"fast\""),
@@ -128,8 +136,9 @@ fn no_damage_to_a_file_makes_reading_or_drawing_panic() {
         match read(bytes) {
             Ok(results) => {
                 let folder = tempfile::tempdir().unwrap();
-export::write_files(&results, &Output::create(Some(folder.path())).unwrap()).unwrap();
-drawn += usize::from(folder.path().join("report.html").exists());
+                export::write_files(&results, &Output::create(Some(folder.path())).unwrap())
+                    .unwrap();
+                drawn += usize::from(folder.path().join("report.html").exists());
             }
             Err(error) => assert_eq!(error.to_string().lines().count(), 1),
         }

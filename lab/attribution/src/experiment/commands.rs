@@ -15,7 +15,10 @@ use crate::chain::{Linux, Setup};
 use crate::fixed_cpu;
 
 fn io_failure(cause: std::io::Error) -> Error {
-    Error::usage(Context::aside("cannot write to the crate's target folder", cause).remedy("set CARGO_TARGET_DIR"))
+    Error::usage(
+        Context::aside("cannot write to the crate's target folder", cause)
+            .remedy("set CARGO_TARGET_DIR"),
+    )
 }
 
 impl Experiment {

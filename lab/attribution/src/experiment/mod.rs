@@ -99,9 +99,10 @@ impl Experiment {
         let build_time = built.then(|| started.elapsed());
         if self.reference.get().is_none() {
             let on_linux = |error| match error {
-                Error::Failed(why) => {
-                    Error::usage(Context::new(format!("{} fails on Linux too", self.program.name), why))
-                }
+                Error::Failed(why) => Error::usage(Context::new(
+                    format!("{} fails on Linux too", self.program.name),
+                    why,
+                )),
                 other => other,
             };
             let Run { finished, record } =
@@ -128,9 +129,10 @@ impl Experiment {
         };
         let errors = finished.stderr.clone();
         let finished = finished.success().map_err(|why| match &link.setup {
-            Setup::Linux(_) if why.to_string().contains("memory allocation") => {
-                Error::failed(Context::of(why).remedy("raise `heap-size` in [package.metadata.fortanix-sgx], or --heap-size"))
-            }
+            Setup::Linux(_) if why.to_string().contains("memory allocation") => Error::failed(
+                Context::of(why)
+                    .remedy("raise `heap-size` in [package.metadata.fortanix-sgx], or --heap-size"),
+            ),
             _ => explained(why.into(), &errors),
         })?;
         if !self.arguments.ignore_output && finished.stdout != reference.finished.stdout {

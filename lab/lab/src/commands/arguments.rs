@@ -4,11 +4,12 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::builder::RangedU64ValueParser;
+use samovar_report::options::{command_line, level, percentage};
 
 use crate::results::Params;
 use crate::run::{Pinning, Replication};
 use crate::stats::Criteria;
-use crate::text::{shell_word, time};
+use crate::text::time;
 use crate::{Error, Result};
 
 const MOST_RUNS: u64 = 100_000;
@@ -59,24 +60,6 @@ pub struct BenchArgs {
 
 fn runs() -> RangedU64ValueParser<usize> {
     RangedU64ValueParser::new().range(1..=MOST_RUNS)
-}
-
-/// Reads `5` or `5%` as 0.05.
-pub(super) fn percentage(text: &str) -> Result<f64, String> {
-    let percent = text.trim_end_matches('%').parse::<f64>().ok();
-    let percent = percent.filter(|percent| (0.0..=1e6).contains(percent));
-    percent.map(|percent| percent / 100.0).ok_or("give a percentage, such as 5 or 2.5".into())
-}
-
-pub(super) fn level(text: &str) -> Result<f64, String> {
-    let level = percentage(text).ok().filter(|level| (1e-5..=0.5).contains(level));
-    level.ok_or("give a percentage from 0.001 to 50".into())
-}
-
-/// The command that is running, as a shell would take it.
-pub(super) fn command_line() -> String {
-    let words = std::env::args_os().skip(1).map(|word| shell_word(&word.to_string_lossy()));
-    format!("samovar {}", words.collect::<Vec<_>>().join(" "))
 }
 
 impl BenchArgs {

@@ -122,7 +122,7 @@ fn subcommand(suite: &dyn Suite) -> clap::Command {
 /// Results that hold all but the figures.
 fn describe(chosen: &[Chosen<'_>], description: Description) -> Results {
     let Description { settings, machine, notes, variant_notes, skipped } = description;
-    let machine = this_machine().into_iter().chain(machine).collect();
+    let machine = this_machine(crate::run::cores()).into_iter().chain(machine).collect();
     let mut results =
         Results { settings, machine, notes, variant_notes, skipped, ..Results::new() };
     for (suite, _) in chosen {

@@ -50,7 +50,8 @@ pub(super) fn run(mut arguments: BenchArgs, matches: &ArgMatches) -> Result<()> 
     let replication = arguments.replication()?;
     let output = Output::create(arguments.out.as_deref())?;
     let settings = arguments.settings(&replication);
-    let mut results = Results { settings, machine: this_machine(), ..Results::new() };
+    let mut results =
+        Results { settings, machine: this_machine(crate::run::cores()), ..Results::new() };
     results.suites.insert(NAME.into(), ABOUT.into());
 
     catch_interrupts();

@@ -7,9 +7,9 @@ use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
-use samovar_command::Context;
 use super::{Finished, system};
 use crate::{Error, Result};
+use samovar_command::Context;
 
 /// How often a wait looks for Ctrl-C. The end of a process is noticed at once.
 const INTERRUPT_POLL: Duration = Duration::from_millis(50);

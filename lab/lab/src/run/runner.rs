@@ -3,9 +3,9 @@
 use std::process::Command;
 use std::time::Duration;
 
-use samovar_command::Context;
 use super::{Finished, Process, Streams, system};
 use crate::{Error, Launcher, Output, Result};
+use samovar_command::Context;
 
 /// Starts a trial's processes: pinned, with a time limit, and killed on Ctrl-C.
 #[derive(Clone)]

@@ -3,13 +3,11 @@
 mod case;
 mod launcher;
 mod metered;
-mod sample;
 mod variant;
 
 pub use case::Case;
 pub use launcher::{CostModel, Description, Job, Launcher, NoBackends, StoreBypassMitigation};
 pub use metered::Metered;
-pub use sample::{Metric, Sample};
 pub use variant::{Trial, Variant};
 
 use std::time::Duration;

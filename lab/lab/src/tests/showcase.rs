@@ -21,7 +21,7 @@ pub(super) fn results(sim: &'static str) -> Results {
         .chain(in_suite("oblivious", sorts(sim)))
         .chain(in_suite("stream", sweeps(sim)));
     let mut results = measure_plan(plan.collect(), &replication(10));
-    results.machine = this_machine();
+    results.machine = this_machine(crate::run::cores());
     results.settings.insert("command".into(), format!("samovar bench --on native,{sim}").into());
     results.notes.push("These figures are synthetic.".into());
     results.variant_notes.insert(sim.into(), "simulated, not hardware".into());

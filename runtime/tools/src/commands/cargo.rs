@@ -73,7 +73,10 @@ impl CargoArgs {
         }
         let cause =
             Command::new("cargo").args(self.cargo).envs(self.settings.environment()?.0).exec();
-        Err(Error::usage(Context::aside("cannot start cargo", cause).remedy("install Rust from https://rustup.rs")))
+        Err(Error::usage(
+            Context::aside("cannot start cargo", cause)
+                .remedy("install Rust from https://rustup.rs"),
+        ))
     }
 }
 
@@ -136,7 +139,7 @@ impl RunnerArgs {
         let image = Image::from_elf(elf, settings);
         match to_the_end(self.place.load(image.map_err(in_file(&path))?)?, &path, self.command) {
             // The ABI carries only "failure", and not the status of the test harness.
-Err(Error::Failed(why)) if is_test => Err(Error::TestsFailed(why)),
+            Err(Error::Failed(why)) if is_test => Err(Error::TestsFailed(why)),
             outcome => outcome.map(|()| ExitCode::SUCCESS),
         }
     }

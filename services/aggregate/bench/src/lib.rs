@@ -1,9 +1,9 @@
 //! `samovar bench aggregate`.
 
 mod accuracy;
-mod import;
 mod calls;
 mod figures;
+mod import;
 mod served;
 mod settings;
 mod summary;

@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 
 use samovar_aggregate_mechanism::{Answer, Budget, Parameters};
-use samovar_command::text::significant;
 use samovar_chart::{Band, BandPoint};
+use samovar_command::text::significant;
 
 /// A plot has between half this many points and this many, once there are enough answers.
 const MOST_POINTS: usize = 1024;

@@ -6,7 +6,8 @@ use samovar_lab::results::{CaseId, Measurement, Params};
 use samovar_lab::{Metric, Sample, with_transfer};
 
 /// The readers of TEEMS's files.
-pub const IMPORTERS: &[Importer] = &[Importer { known: Known::CsvOf("TEEMS"), format: Format::Sheet(&LAYOUT) }];
+pub const IMPORTERS: &[Importer] =
+    &[Importer { known: Known::CsvOf("TEEMS"), format: Format::Sheet(&LAYOUT) }];
 
 const LAYOUT: Layout = Layout {
     columns: &[

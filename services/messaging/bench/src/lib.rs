@@ -1,8 +1,8 @@
 //! `samovar bench messaging` and `samovar messaging project`.
 
 mod cases;
-mod import;
 mod cluster;
+mod import;
 mod projection;
 mod simulator;
 mod teems;

@@ -1,7 +1,9 @@
 //! Reads the original benchmark's `benchmark_results.json` and `scaling_results.csv`.
 
 use samovar_lab::import::Kind::{Count, Number, Text};
-use samovar_lab::import::{Format, Importer, Known, Layout, Parsed, Row, figures, step_figures, summary};
+use samovar_lab::import::{
+    Format, Importer, Known, Layout, Parsed, Row, figures, step_figures, summary,
+};
 use samovar_lab::results::{CaseId, Measurement, Skipped};
 use samovar_lab::scaling::{Scaling, Step};
 use samovar_lab::{Metric, Results, Sample};
@@ -9,8 +11,11 @@ use serde_json::Value;
 
 /// The readers of the original Gramine benchmark's files.
 pub const IMPORTERS: &[Importer] = &[
-Importer { known: Known::As("benchmark_results.json"), format: Format::Json { keys: &["variants"], read: read_variants } },
-Importer { known: Known::As("scaling_results.csv"), format: Format::Sheet(&LAYOUT) },
+    Importer {
+        known: Known::As("benchmark_results.json"),
+        format: Format::Json { keys: &["variants"], read: read_variants },
+    },
+    Importer { known: Known::As("scaling_results.csv"), format: Format::Sheet(&LAYOUT) },
 ];
 
 const LAYOUT: Layout = Layout {
@@ -46,7 +51,8 @@ fn read(row: &Row<'_>, _file_stem: &str) -> Parsed<Vec<Measurement>> {
 fn read_variants(object: &Value, _file_stem: &str, results: &mut Results) -> Parsed<()> {
     let mut startups = Vec::new();
     for variant in object["variants"].as_array().into_iter().flatten() {
-        let name = summary::name(&variant["name"])?.ok_or("a variant has no \"name\"; give each one")?;
+        let name =
+            summary::name(&variant["name"])?.ok_or("a variant has no \"name\"; give each one")?;
         let before = results.measurements.len();
         summary::read(&variant["summary"], "stream", name, results)?;
         if results.measurements.len() == before {

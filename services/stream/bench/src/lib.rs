@@ -1,10 +1,10 @@
 //! `samovar bench stream`, and the commands of `samovar stream`, which can run other runtimes too.
 
 mod arguments;
-mod import;
 mod cases;
 pub mod client;
 mod commands;
+mod import;
 mod legacy;
 mod other;
 mod server;

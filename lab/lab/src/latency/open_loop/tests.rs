@@ -52,8 +52,14 @@ fn a_wrong_reply_or_a_failure_is_never_a_sample() {
     let load = OpenLoop { rate: 1e5, requests: 5 };
     let broken = || Error::failed("broken");
     assert!(load.run(|_| Ok(()), || Ok(0)).unwrap_err().to_string().contains("twice"));
-    assert_eq!(load.run(|_| Err(broken()), || Ok(0)).unwrap_err().to_string(), broken().to_string());
-    assert_eq!(load.run(|_| Ok(()), || Err(broken())).unwrap_err().to_string(), broken().to_string());
+    assert_eq!(
+        load.run(|_| Err(broken()), || Ok(0)).unwrap_err().to_string(),
+        broken().to_string()
+    );
+    assert_eq!(
+        load.run(|_| Ok(()), || Err(broken())).unwrap_err().to_string(),
+        broken().to_string()
+    );
     assert_eq!(
         OpenLoop { rate: 0.0, ..load }.run(|_| Ok(()), || Ok(0)).unwrap_err().exit_code(),
         2

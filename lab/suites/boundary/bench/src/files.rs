@@ -25,7 +25,9 @@ impl Files {
     pub(crate) fn new(given: Option<&str>) -> Result<Self> {
         let no_scratch = |cause: io::Error| {
             let cause = std::io::Error::from(cause.kind());
-            Error::usage(Context::new("cannot make a scratch file", cause).remedy("set TMPDIR to a folder"))
+            Error::usage(
+                Context::new("cannot make a scratch file", cause).remedy("set TMPDIR to a folder"),
+            )
         };
         let scratch = TempDir::with_prefix("samovar-boundary-").map_err(no_scratch)?;
         let mut files =
@@ -36,7 +38,10 @@ impl Files {
         }
         let start = read_start(&files.plain).map_err(|cause| {
             let path = &files.plain;
-            Error::usage(Context::new(format!("cannot use {path:?}"), cause).remedy("give -f a file of at least 8 KiB"))
+            Error::usage(
+                Context::new(format!("cannot use {path:?}"), cause)
+                    .remedy("give -f a file of at least 8 KiB"),
+            )
         })?;
         Ok(Self { checksum: checksum(&start), ..files })
     }

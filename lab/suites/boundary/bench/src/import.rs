@@ -6,7 +6,8 @@ use samovar_lab::results::{CaseId, Measurement, Params};
 use samovar_lab::{Metric, Sample};
 
 /// The readers of the original mitigation benchmark's files.
-pub const IMPORTERS: &[Importer] = &[Importer { known: Known::CsvOf("mitigation"), format: Format::Sheet(&LAYOUT) }];
+pub const IMPORTERS: &[Importer] =
+    &[Importer { known: Known::CsvOf("mitigation"), format: Format::Sheet(&LAYOUT) }];
 
 const LAYOUT: Layout = Layout {
     columns: &[

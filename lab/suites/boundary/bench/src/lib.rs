@@ -1,10 +1,10 @@
 //! `samovar bench boundary` and `samovar calibrate`.
 
 mod arguments;
-mod import;
 mod calibrate;
 mod cases;
 mod files;
+mod import;
 mod legacy;
 mod published;
 mod sealing;

@@ -91,8 +91,12 @@ impl SealedCopy {
         }
         let refusal = |cause: &str| {
             let file = shell_word(files.plain());
-            Error::usage(Context::new(format!("cannot use {path:?} on {backend}"), cause).remedy(format!("make it with \
-                 `samovar bench boundary -s -f {file} --on {backend}`")))
+            Error::usage(Context::new(format!("cannot use {path:?} on {backend}"), cause).remedy(
+                format!(
+                    "make it with \
+                 `samovar bench boundary -s -f {file} --on {backend}`"
+                ),
+            ))
         };
         check_regular(path).map_err(|cause| refusal(&cause))?;
         match &self.run(runner, &files.reading(path, job(*image, &["examine"])))?[..] {

@@ -29,10 +29,11 @@ fn a_summary_gives_throughput_speedup_and_efficiency_with_no_interval() {
     assert!(
         results.measurements.iter().all(|one| one.interval().is_none() && one.variant == "TEE_SDK")
     );
-    assert!(results.warnings.iter().any(|it| it.contains("calibration missed its target of 500 µs")));
+    assert!(
+        results.warnings.iter().any(|it| it.contains("calibration missed its target of 500 µs"))
+    );
 
     let bare = &SUMMARY[SUMMARY.find("{\n").unwrap()..];
     assert_eq!(read(bare).unwrap(), results);
     assert_eq!(read(SUMMARY.replace("62.500", "62,500")).unwrap(), results);
 }
-

@@ -42,8 +42,9 @@ impl Source {
             }
             false => (path.display().to_string(), File::open(path)),
         };
-        let unreadable =
-            |cause| in_file(&name, Context::aside("cannot read it", cause).remedy("check the path"));
+        let unreadable = |cause| {
+            in_file(&name, Context::aside("cannot read it", cause).remedy("check the path"))
+        };
         let mut file = file.map_err(unreadable)?;
         let is_ordinary = file.metadata().is_ok_and(|it| it.is_file());
         let start = file.stream_position().ok().filter(|_| is_ordinary);
@@ -62,7 +63,8 @@ impl Source {
             let copy = tempfile::tempfile()
                 .and_then(|mut copy| io::copy(&mut self.file, &mut copy).map(|_| copy));
             let failed = |cause| {
-                Context::aside("cannot copy it to a temporary file", cause).remedy("check it and TMPDIR")
+                Context::aside("cannot copy it to a temporary file", cause)
+                    .remedy("check it and TMPDIR")
             };
             (self.file, self.start) =
                 (copy.map_err(|it| in_file(&self.name, failed(it)))?, Some(0));

@@ -48,13 +48,16 @@ impl<'a> Rows<'a> {
     /// The next value. Later rows may still cast [`doubt`](Self::check_marks) on it, or lift one.
     pub fn next(&mut self) -> Result<Option<f64>, Cause> {
         while let Some(line) = self.read_row()? {
-            if let Some(value) = self.value(line).map_err(|why| Context::new(format!("line {line}"), why))? {
+            if let Some(value) =
+                self.value(line).map_err(|why| Context::new(format!("line {line}"), why))?
+            {
                 return Ok(Some(value));
             }
         }
         match self.footer {
             Some(line) => {
-                Err(format!("line {line}: it looks like a total of the rows above; delete it").into())
+                Err(format!("line {line}: it looks like a total of the rows above; delete it")
+                    .into())
             }
             None => Ok(None),
         }
@@ -65,14 +68,19 @@ impl<'a> Rows<'a> {
         Err(format!(
             "line {line}: {cell:?} is ambiguous, as its mark may be a decimal or a thousands mark; \
              give --decimal point or --decimal comma"
-        ).into())
+        )
+        .into())
     }
 
     /// Returns the line on which it begins.
     fn read_row(&mut self) -> Result<Option<u64>, Cause> {
         let start = self.above + self.reader.position().line();
         self.reader.get_mut().get_mut().1.begin_row();
-        if !self.reader.read_record(&mut self.row).map_err(|why| Context::new(format!("line {start}"), why))? {
+        if !self
+            .reader
+            .read_record(&mut self.row)
+            .map_err(|why| Context::new(format!("line {start}"), why))?
+        {
             return Ok(None);
         }
         if self.reader.get_ref().get_ref().1.is_exhausted() {
@@ -102,8 +110,10 @@ impl<'a> Rows<'a> {
         let label = first.trim_end_matches([':', ' ', '\0', char::REPLACEMENT_CHARACTER]);
         self.footer = FOOTERS.iter().any(|it| it.eq_ignore_ascii_case(label)).then_some(line);
         let shown = || cell.chars().take(LONGEST_CELL_SHOWN).collect::<String>();
-        if value.is_some() { return Ok(value); }
-Err(Cause::from(match cell {
+        if value.is_some() {
+            return Ok(value);
+        }
+        Err(Cause::from(match cell {
             "" => format!("{name:?} is empty; fill it in or delete the row"),
             _ => {
                 format!("{name:?} is {:?}, which is no number; mend it or delete the row", shown())

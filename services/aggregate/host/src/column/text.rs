@@ -21,7 +21,7 @@ impl<'a> Text<'a> {
     pub fn new(bytes: impl Read + 'a) -> Result<Self, Cause> {
         let mut bytes = BufReader::with_capacity(64 << 10, bytes);
         decoding::check_not_packed(bytes.fill_buf()?)?;
-let decoded = Box::new(decoding::reader(bytes));
+        let decoded = Box::new(decoding::reader(bytes));
         Ok(Self { decoded, last: b'\n', room: LONGEST_ROW, is_exhausted: false })
     }
 

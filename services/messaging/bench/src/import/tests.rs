@@ -29,4 +29,3 @@ fn a_teems_row_is_one_sample() {
         "token (bytes=256, clients=32768, servers=4, threads=4)"
     );
 }
-

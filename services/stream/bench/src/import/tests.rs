@@ -64,4 +64,3 @@ fn a_line_break_in_a_name_and_a_point_in_a_count_do_no_harm() {
     let json = serde_json::to_string(&results).unwrap();
     assert_eq!(read(json.replace(":1,", ":1.0,").replace(":2,", ":2.0,")).unwrap(), results);
 }
-

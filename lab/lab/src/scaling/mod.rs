@@ -1,9 +1,0 @@
-//! Calibration and sweeps over threads, written once for every suite.
-
-mod calibration;
-mod curves;
-mod sweep;
-
-pub use calibration::{Calibrated, Calibration};
-pub(crate) use curves::{EFFICIENCY, SPEEDUP, THROUGHPUT, add_speedups, curve_id};
-pub use sweep::{Scaling, Step, Sweep};

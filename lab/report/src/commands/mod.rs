@@ -1,0 +1,8 @@
+//! The commands that read results, ready to be wired to a command line.
+
+mod compare;
+pub mod options;
+mod report;
+
+pub use compare::CompareArgs;
+pub use report::ReportArgs;

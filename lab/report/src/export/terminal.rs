@@ -1,0 +1,28 @@
+//! What `bench` and `report` print.
+
+use samovar_results::Results;
+use samovar_results::text::one_line;
+use samovar_results::{Cause, causes};
+
+use super::{caveats, glossary, suite_tables};
+
+pub(super) fn summary(results: &Results) -> String {
+    let mut text = String::new();
+    for suite in results.suite_names() {
+        text += &format!("== {} ==\n", one_line(suite));
+        for shown in suite_tables(results, suite).iter().filter(|table| !table.is_detail) {
+            text += &format!("{}\n{}\n", shown.title, shown.table);
+        }
+        text.extend(Cause::summary(results, &causes(results, suite)).map(|it| it + "\n\n"));
+    }
+    let skipped = results.skipped.iter().map(|skipped| {
+        let outcome = if skipped.failed { "Failed" } else { "Skipped" };
+        format!("{outcome} {}: {}", skipped.what, skipped.why)
+    });
+    let lines: Vec<_> = skipped
+        .chain(caveats(results))
+        .chain(glossary(results))
+        .map(|line| one_line(&line))
+        .collect();
+    (text + &lines.join("\n")).trim_end().to_owned()
+}
