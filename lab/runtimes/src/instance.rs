@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use samovar_command::{Context, Error, Result};
+use samovar_command::{Cause, Context, Error, Result};
 use samovar_lab::{Finished, Process, Runner, Streams};
 
 use crate::{Commands, Workshop};
@@ -126,19 +126,19 @@ struct Stopper(Option<Command>);
 impl Stopper {
     fn run(&mut self) -> Result<()> {
         let Some(mut command) = self.0.take() else { return Ok(()) };
-        let failed = |why: String| {
+        let failed = |why: Cause| {
             Error::failed(
                 Context::aside("its `stop` failed", why).remedy("see that the server has ended"),
             )
         };
         let child = command.stdin(Stdio::null()).stdout(std::io::stderr()).spawn();
-        let (mut child, started) = (child.map_err(|it| failed(it.to_string()))?, Instant::now());
+        let (mut child, started) = (child.map_err(|it| failed(it.into()))?, Instant::now());
         while matches!(child.try_wait(), Ok(None)) && started.elapsed() < GRACE {
             sleep(POLL);
         }
         let _ = child.kill();
-        let status = child.wait().map_err(|it| failed(it.to_string()))?;
-        if status.success() { Ok(()) } else { Err(failed(status.to_string())) }
+        let status = child.wait().map_err(|it| failed(it.into()))?;
+        if status.success() { Ok(()) } else { Err(failed(status.to_string().into())) }
     }
 }
 

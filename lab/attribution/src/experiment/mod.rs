@@ -120,7 +120,7 @@ impl Experiment {
             |why: Cause, errors: &[u8]| match diagnosis::lacks(&reference.record, errors)
                 .filter(|_| in_enclave)
             {
-                Some(lacks) => Error::failed(Context::of(why).remedy(format!("{lacks}"))),
+                Some(lacks) => Error::failed(Context::of(why).remedy(lacks)),
                 None => Error::failed(why),
             };
         let Run { finished, record } = match self.run(&link.setup, runner) {
@@ -138,7 +138,8 @@ impl Experiment {
         if !self.arguments.ignore_output && finished.stdout != reference.finished.stdout {
             let difference = diagnosis::difference(&reference.finished.stdout, &finished.stdout);
             return Err(explained(
-                format!("its output differs (waive that with --ignore-output): {difference}"),
+                format!("its output differs (waive that with --ignore-output): {difference}")
+                    .into(),
                 &errors,
             ));
         }

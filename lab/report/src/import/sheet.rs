@@ -96,7 +96,11 @@ impl Layout {
     }
 
     fn is_bare_row(&self, cells: &[String]) -> bool {
-        cells.len() >= self.columns.len() && self.bare_rows.contains(&&*cells[0])
+        // A damaged first row must be refused when it is read, and not be taken for a title.
+        let is_known = |first: &str| {
+            self.bare_rows.contains(&first.trim_matches(['\0', char::REPLACEMENT_CHARACTER]))
+        };
+        cells.len() >= self.columns.len() && is_known(&cells[0])
     }
 
     /// Returns a file's headings in their plain form. Those of the layout's columns must be legible.

@@ -30,6 +30,8 @@ impl fmt::Display for Crash {
     }
 }
 
+impl std::error::Error for Crash {}
+
 /// Examines one thread after it has stopped for good.
 pub(crate) struct Autopsy<'a> {
     enclave: &'a Running,
