@@ -1,22 +1,22 @@
 //! Frames over attested TLS.
 
 use std::io::{self, Read};
-use std::net::{Ipv4Addr, TcpStream};
 use std::time::Duration;
 
 use samovar_aggregate_protocol::{
     GREETING, Invalid, LEGACY_GREETING, LONGEST_REPLY, LONGEST_REQUEST, Rejection, Request,
 };
-use samovar_attest::tls::rustls::{ClientConnection, StreamOwned};
-use samovar_attest::tls::{Clock, Verifier, client_config, refusal_in};
+use samovar_attest::tls::{Clock, Verifier, refusal_in};
 use samovar_attest::{Check, Evidence, Policy, Root, Time};
-use samovar_client::{explain, not_the_protocol, read_frame, write_frame};
+use samovar_client::{
+    Attested, connect_attested, explain, not_the_protocol, read_frame, write_frame,
+};
 use zeroize::{Zeroize, Zeroizing};
 
 use crate::Error;
 
 pub struct Connection {
-    tls: StreamOwned<ClientConnection, TcpStream>,
+    tls: Attested,
     address: String,
     /// It never grows, so it leaves no copy of a value behind.
     request: Zeroizing<Vec<u8>>,
@@ -36,11 +36,8 @@ impl Connection {
             None => Error::Unreachable(explain(address, &cause)),
         };
         let (is_named, verifier) = (policy.names_an_enclave(), Verifier::of_any_enclave(policy));
-        let config = client_config(verifier.clone(), None, &Clock::system());
-        let tls = ClientConnection::new(config.into(), Ipv4Addr::UNSPECIFIED.into());
-        let tls = tls.map_err(io::Error::other).map_err(failed)?;
-        let mut tls =
-            StreamOwned::new(tls, samovar_client::connect(address, patience).map_err(failed)?);
+        let mut tls = connect_attested(address, None, verifier.clone(), &Clock::system(), patience)
+            .map_err(|cause| failed(cause.into()))?;
 
         let (mut first, mut reply) = ([0; 4], Vec::new());
         tls.read_exact(&mut first).map_err(failed)?;

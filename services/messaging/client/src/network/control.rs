@@ -1,21 +1,19 @@
 //! Registering and logging in, over attested TLS.
 
-use std::net::{Ipv4Addr, TcpStream};
-
-use samovar_attest::tls::rustls::{ClientConnection, StreamOwned};
-use samovar_attest::tls::{Clock, Verifier, client_config};
+use samovar_attest::tls::{Clock, Verifier};
+use samovar_client::{Attested, connect_attested};
 use samovar_messaging_protocol::control::{Answer, LONGEST_FRAME, Refusal, Registered, Request};
 use samovar_messaging_protocol::routing::UserId;
 use samovar_messaging_protocol::{Directory, Key, Login, Manifest, Port, SessionId, encode, read};
 use zeroize::Zeroizing;
 
-use super::{connect, failed, not_the_protocol, read_frame, write_frame};
+use super::{failed, not_the_protocol, patience, read_frame, write_frame};
 use crate::Error;
 
 /// An attested connection to a storage server. Nothing is sent until the server has shown that it
 /// is the one in the manifest.
 pub struct Control {
-    stream: StreamOwned<ClientConnection, TcpStream>,
+    stream: Attested,
     address: String,
 }
 
@@ -33,10 +31,11 @@ impl Control {
     /// Connects to the server that has the number `server` in the manifest.
     pub fn connect(manifest: &Manifest, server: usize) -> Result<Self, Error> {
         let verifier = Verifier::new(manifest.policy_for_clients()).map_err(Error::usage)?;
-        let config = client_config(verifier, None, &Clock::system());
-        let tls = ClientConnection::new(config.into(), Ipv4Addr::UNSPECIFIED.into());
-        let (socket, address) = connect(manifest, server, Port::Control)?;
-        Ok(Self { stream: StreamOwned::new(tls.map_err(Error::usage)?, socket), address })
+        let address = manifest.address(server, Port::Control).map_err(Error::usage)?;
+        let stream =
+            connect_attested(&address, None, verifier, &Clock::system(), patience(manifest))
+                .map_err(|cause| failed(&address, &cause.into()))?;
+        Ok(Self { stream, address })
     }
 
     /// Creates accounts from their login secrets, or returns `None` if the server has no room.

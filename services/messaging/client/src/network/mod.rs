@@ -15,13 +15,17 @@ use crate::Error;
 pub use control::{Control, Logins};
 pub use data::DataLink;
 
-/// Returns the socket and its address. It gives up on a server that is silent for as long as the
-/// servers would on one another, beyond an epoch.
+/// A client gives up on a server that is silent for as long as the servers would on one another,
+/// beyond an epoch.
+fn patience(manifest: &Manifest) -> Duration {
+    Duration::from_secs(manifest.patience_seconds.into()) + 2 * manifest.epoch()
+}
+
+/// Returns the socket and its address.
 fn connect(manifest: &Manifest, server: usize, port: Port) -> Result<(TcpStream, String), Error> {
     let address = manifest.address(server, port).map_err(Error::usage)?;
-    let patience = Duration::from_secs(manifest.patience_seconds.into()) + 2 * manifest.epoch();
-    let socket =
-        samovar_client::connect(&address, patience).map_err(|cause| failed(&address, &cause))?;
+    let socket = samovar_client::connect(&address, patience(manifest))
+        .map_err(|cause| failed(&address, &cause))?;
     Ok((socket, address))
 }
 

@@ -1,8 +1,12 @@
-//! Blocking sockets, and the frames that a service's `Frames` adapter speaks.
+//! Blocking sockets, attested connections, and the frames that a service's `Frames` adapter speaks.
+
+mod attested;
 
 use std::io::{self, Read, Write};
 use std::net::{TcpStream, ToSocketAddrs};
 use std::time::Duration;
+
+pub use attested::{Attested, ConnectError, connect_attested};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
