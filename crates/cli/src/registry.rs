@@ -60,7 +60,7 @@ register! {
     "stream": samovar_stream_bench =>
         /// A TLS server that answers lines, and its client
         #[command(subcommand)] Stream,
-    "events": samovar_events_host =>
+    "events": samovar_events_bench =>
         /// Attested event-driven applications: their nodes, their deployer, and a smart home
         Events,
 }

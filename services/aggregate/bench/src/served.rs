@@ -3,11 +3,10 @@
 use std::time::Instant;
 
 use samovar_aggregate_client::{Budget, Client, Fate, Mechanism, Parameters, Policy, Stream};
-use samovar_aggregate_protocol::READY;
 use samovar_attest::TcbStatus;
 use samovar_command::{Error, Result};
-use samovar_lab::{Case, Metric, Runner, Sample, Streams, Variant};
-use samovar_service_bench::{Admin, Metrics};
+use samovar_lab::{Case, Metric, Runner, Sample, Variant};
+use samovar_service_bench::{Metrics, Server};
 
 /// How one client sends its values.
 #[derive(Clone, Copy)]
@@ -40,31 +39,28 @@ impl Load {
         let folder = tempfile::tempdir_in(runner.output().path()).map_err(Error::failed)?;
         let folder_path = std::path::absolute(folder.path()).map_err(Error::failed)?;
         let owner = samovar_aggregate_host::fresh_credential()?;
-        let arguments = ["aggregate", "serve", "--port=0", "--admin=127.0.0.1:0", "--owner"];
+        let arguments = ["aggregate", "serve", "--port=0", "--owner"];
         let mut arguments = arguments.map(String::from).to_vec();
         arguments.push(owner.fingerprint().to_string());
+        let machine = folder_path.join("machine.json");
         let serve = |more: &[&str]| {
-            let mut command = runner.launcher().server(backend, &arguments)?;
+            let mut command = Server::command(runner, backend, &machine, &arguments)?;
             command.args(more).current_dir(&folder_path);
-            command.env("SAMOVAR_MACHINE", folder_path.join("machine.json"));
             Ok::<_, Error>(command)
         };
         let pins = runner.run(serve(&["--print-policy"])?)?.stdout;
         let pins = Policy::from_toml(&String::from_utf8_lossy(&pins)).map_err(Error::failed)?;
         let policy = Policy { allow_simulated: true, allow_tcb: TcbStatus::ALL.into(), ..pins };
-        let mut server = runner.spawn(serve(&[])?, Streams::default())?;
-        let (ready, _) = server.wait_for_line(READY)?;
-        let address = format!("127.0.0.1:{}", ready.split_whitespace().last().unwrap_or_default());
-        let admin = Admin::of(&mut server)?;
+        let Server { process, address, admin, .. } = Server::start(runner, serve(&[])?)?;
 
-        let mut client = Client::connect(&address, policy).map_err(Error::failed)?;
+        let mut client = Client::connect(&address.to_string(), policy).map_err(Error::failed)?;
         let name = "bench".parse().map_err(Error::failed)?;
         let stream = client.create(&owner, &name, parameters).map_err(Error::failed)?;
         Self { values: self.values / 10, ..self }.send(&mut client, &stream)?;
         let (before, start) = (admin.metrics()?, Instant::now());
         self.send(&mut client, &stream)?;
         let (seconds, after) = (start.elapsed().as_secs_f64(), admin.metrics()?);
-        server.stop()?.success()?;
+        process.stop()?.success()?;
 
         let spent = |name| Ok::<_, Error>(after.require(name)? - before.require(name)?);
         let (values, modelled) =

@@ -1,34 +1,194 @@
-//! `samovar events` and `samovar bench events`.
+//! What each verb of `samovar events` does.
 
-mod bench;
-mod boards;
-mod commands;
-mod deployer;
-mod descriptor;
-mod home;
-mod legacy;
-mod node;
+mod demo;
+mod kubernetes;
+mod setup;
+mod up;
+mod verbs;
 
-use samovar_command::{Error, Result};
-use samovar_host::{Build, Payload, Payloads};
-use samovar_launch::Program;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Instant;
 
-pub use bench::suite;
-pub use commands::Command;
+use samovar_attest::Policy;
+use samovar_command::text::{count, quantity};
+use samovar_command::{Error, Result, input, print};
+use samovar_events_protocol::Role;
 
-/// What the commands need of the program that they are part of.
-#[derive(Clone, Copy)]
-pub struct Context {
-    /// The code of the built-in modules.
-    pub program: Program,
-    /// The same for the original's protocol, for Linux.
-    pub legacy: &'static Payload,
+use samovar_events_deployer::{BuildOptions, Context, Deployer, Format, Target};
+use samovar_events_descriptor::unknown;
+use verbs::{Exchange, Step, Verb};
+
+/// The subcommands.
+#[derive(clap::Args)]
+#[command(about = None, long_about = None)]
+pub struct Command {
+    #[command(subcommand)]
+    verb: Verb,
+    /// For sgx nodes: what evidence must say besides the measurement, in TOML
+    #[arg(long, global = true, value_name = "FILE")]
+    policy: Option<PathBuf>,
+    /// For sgx nodes: accept the simulator's quotes, which anyone can forge
+    #[arg(long, global = true)]
+    allow_simulated: bool,
+    /// Say how long the command took
+    #[arg(long, global = true)]
+    timing: bool,
+    /// The original's, which change nothing here: steps are always shown, and done in order
+    #[arg(long, global = true, hide = true, action = clap::ArgAction::Count)]
+    #[arg(aliases = ["debug", "manager", "deploy-in-order", "attest-in-order", "connect-in-order"])]
+    verbose: u8,
 }
 
-impl Context {
-    /// Finds the built-in modules among the payloads.
-    pub fn new(payloads: Payloads) -> Result<Self> {
-        let legacy = payloads.find("events-legacy", Build::Native).map_err(Error::usage)?;
-        Ok(Self { program: Program::built_in(payloads, "events")?, legacy })
+impl Command {
+    /// Runs it.
+    pub fn run(self, payloads: samovar_host::Payloads) -> Result<ExitCode> {
+        samovar_attest::check_cpu().map_err(Error::usage)?;
+        let (started, mut policy) = (Instant::now(), Policy::default());
+        if let Some(path) = &self.policy {
+            policy = Policy::from_toml(&input::read_text(path)?).map_err(input::in_file(path))?;
+        }
+        policy.allow_simulated |= self.allow_simulated;
+        let status = self.verb.run(Context::new(payloads)?, &policy)?;
+        if self.timing {
+            eprintln!("took {}", quantity(started.elapsed().as_secs_f64(), "s"));
+        }
+        Ok(status)
     }
+}
+
+impl Verb {
+    fn run(self, context: Context, policy: &Policy) -> Result<ExitCode> {
+        let open = |target: &Target, build: BuildOptions, format: Option<Format>| {
+            let mut deployer = Deployer::open(target, context)?;
+            (deployer.build, deployer.policy) = (build, policy.clone());
+            deployer.state.format = format.unwrap_or(deployer.state.format);
+            deployer.save().map(|()| deployer)
+        };
+        let resume = |target: &Target, build, format| {
+            open(target, build, format)
+                .and_then(|mut deployer| deployer.finish_update().map(|_| deployer))
+        };
+        let plain = |target: &Target| resume(target, BuildOptions::default(), None);
+        // Calls go on while a node that an unfinished update needs is away.
+        let calling = |target: &Target| {
+            let mut deployer = open(target, BuildOptions::default(), None)?;
+            if let Err(cause) = deployer.finish_update() {
+                samovar_host::warn(format_args!("an update is unfinished: {cause}"));
+            }
+            Ok::<_, Error>(deployer)
+        };
+        let step = |step: &Step| resume(&step.target, BuildOptions::default(), step.output);
+        match self {
+            Self::Node(args) => return args.run(),
+            Self::Module { supervised, serve } => {
+                samovar_events_node::become_module(&supervised, &serve)
+            }
+            Self::Setup(args) => args.run(),
+            Self::Kubernetes(args) => args.run(),
+            Self::Demo(args) => args.run(context, policy.clone()),
+            Self::Up { step, build, cost } => {
+                up::up(open(&step.target, build, step.output)?, &cost, |_| Ok(String::new()))
+            }
+            Self::Check(target) => check(&target),
+            Self::Graph(target) => target.read().map(|it| print(it.0.graph())),
+            Self::Key(target) => {
+                open(&target, BuildOptions::default(), None).map(|it| print(it.public_key()))
+            }
+            Self::Status(target) => open(&target, BuildOptions::default(), None)?.status(),
+            Self::Reset(target) => open(&target, BuildOptions::default(), None)?.reset(),
+            Self::Build { target, build, module } => {
+                let deployer = open(&target, build, None)?;
+                deployer.chosen(module.as_deref())?.iter().try_for_each(|name| {
+                    let built = deployer.build(name, deployer.public_key().0, true)?;
+                    let measurement = if built.is_enclave {
+                        built.mrenclave.to_string()
+                    } else {
+                        "native".into()
+                    };
+                    print(format_args!("{name} {measurement}"));
+                    Ok(())
+                })
+            }
+            Self::Deploy { step, build, module } => {
+                resume(&step.target, build, step.output)?.deploy(module.as_deref())
+            }
+            Self::Attest { step: it, module } => step(&it)?.attest(module.as_deref()),
+            Self::Connect { step: it, connection } => step(&it)?.connect(connection.as_deref()),
+            Self::Register { step: it, event } => step(&it)?.register(event.as_deref()),
+            Self::Disable { target, module } => plain(&target)?.disable(&module),
+            Self::Call { exchange: it, module, entry } => {
+                it.show(calling(&it.target)?.run(&module, Role::Entry, &entry, &it.arg)?)
+            }
+            Self::Output { exchange: it, connection } => {
+                it.show(calling(&it.target)?.send(&connection, Role::Input, &it.arg)?)
+            }
+            Self::Request { exchange: it, connection } => {
+                it.show(calling(&it.target)?.send(&connection, Role::Handler, &it.arg)?)
+            }
+            Self::Update { target, build, module, entry, output, input } => {
+                let via = entry
+                    .as_deref()
+                    .zip(output.as_deref())
+                    .zip(input.as_deref())
+                    .map(|((a, b), c)| [a, b, c]);
+                let updated = resume(&target, build, None)?.update(&module, via)?;
+                let (connections, downtime) = (
+                    count(updated.connections, "connection"),
+                    quantity(updated.downtime.as_secs_f64(), "s"),
+                );
+                print(format_args!(
+                    "updated {module}: {connections} with new keys, {downtime} of downtime"
+                ));
+                Ok(())
+            }
+        }
+        .map(|()| ExitCode::SUCCESS)
+    }
+}
+
+impl Exchange {
+    fn show(&self, result: Vec<u8>) -> Result<()> {
+        match &self.out {
+            Some(path) => std::fs::write(path, &result).map_err(|cause| {
+                Error::failed(format!(
+                    "cannot write {} ({cause}); the result was {}",
+                    path.display(),
+                    hex::encode(&result)
+                ))
+            })?,
+            None if result.is_empty() => {}
+            None => print(hex::encode(result)),
+        }
+        Ok(())
+    }
+}
+
+/// Only built-in modules have endpoints that can be known here.
+fn check(target: &Target) -> Result<()> {
+    let (descriptor, path, _) = target.read()?;
+    let ports = descriptor.connections.iter().flat_map(|it| it.from.iter().chain([&it.to]));
+    for port in ports.chain(descriptor.periodic.iter().map(|it| &it.entry)) {
+        let module = Some(descriptor.module(&port.module)?)
+            .filter(|it| !Deployer::has_source(&path.with_file_name(""), it));
+        let names = module
+            .and_then(|it| samovar_events_modules::find(&it.folder))
+            .map(|it| (it.application)().names());
+        if let Some(names) = names.filter(|it| it.find(port.role, &port.name).is_none()) {
+            let unknown = unknown(&port.role.to_string(), &port.name, names.of(port.role));
+            samovar_host::warn(format_args!("in the built-in {} {unknown}", port.module));
+        }
+    }
+    let lens = [
+        descriptor.nodes.len(),
+        descriptor.modules.len(),
+        descriptor.connections.len(),
+        descriptor.periodic.len(),
+    ];
+    let counts = lens
+        .into_iter()
+        .zip(["node", "module", "connection", "periodic event"])
+        .map(|(len, it)| count(len, it));
+    print(format_args!("valid: {}", Vec::from_iter(counts).join(", ")));
+    Ok(())
 }

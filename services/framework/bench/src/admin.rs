@@ -5,7 +5,6 @@ use std::net::{SocketAddr, TcpStream};
 use std::time::Duration;
 
 use samovar_command::{Error, Result};
-use samovar_lab::Process;
 
 const PATIENCE: Duration = Duration::from_secs(30);
 
@@ -19,18 +18,6 @@ impl Admin {
     /// That of a server whose address is known.
     pub fn at(address: SocketAddr) -> Self {
         Self(address)
-    }
-
-    /// Waits for the server to log its admin address.
-    pub fn of(server: &mut Process) -> Result<Self> {
-        Self::nth(server, 0)
-    }
-
-    /// The same for one of several servers that share a log, from 0.
-    pub fn nth(server: &mut Process, n: usize) -> Result<Self> {
-        let (entry, _) = server.wait_for_nth_line(samovar_reactor::ADMIN_MESSAGE, n)?;
-        let address = entry.split('"').find_map(|word| word.parse().ok());
-        address.map(Self).ok_or_else(|| Error::failed(format!("no address in {entry:?}")))
     }
 
     /// Whether it passes its health check.

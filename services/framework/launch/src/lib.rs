@@ -9,10 +9,13 @@ mod launch;
 mod options;
 mod program;
 mod supervised;
+mod supervisor;
 mod upgrade;
 
 pub use launch::Launch;
 pub use options::{ListenOptions, Place, ServeOptions};
 pub use program::Program;
+pub use samovar_reactor::{Announce, Ready};
 pub use supervised::{Supervised, SupervisedOption};
+pub use supervisor::{News, Supervisor};
 pub use upgrade::{HandOverArgs, UpgradeOptions};

@@ -9,7 +9,7 @@ use clap::{Args, ValueEnum};
 use samovar_command::text::{time, time_or_zero};
 use samovar_host::Backend;
 use samovar_options::CostOption;
-use samovar_reactor::Settings;
+use samovar_reactor::{Announce, Settings};
 
 /// Where a service runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -105,13 +105,34 @@ where
     /// The least that is logged, as lines of JSON on standard error
     #[arg(long, value_name = "LEVEL", default_value = "info")]
     log: LogLevel,
+    /// For `up` and benchmarks: say on stdout or stderr, in JSON, when and where it is ready
+    #[arg(long, hide = true, value_name = "STREAM", value_parser = announce)]
+    pub announce: Option<Announce>,
 }
 
 impl ServeOptions<String> {
     /// The same, on this back end.
     pub fn at(self, on: Place) -> ServeOptions {
-        let Self { cost, admin, handshake_timeout, idle_timeout, max_connections, log, .. } = self;
-        ServeOptions { on, cost, admin, handshake_timeout, idle_timeout, max_connections, log }
+        let Self {
+            cost,
+            admin,
+            handshake_timeout,
+            idle_timeout,
+            max_connections,
+            log,
+            announce,
+            ..
+        } = self;
+        ServeOptions {
+            on,
+            cost,
+            admin,
+            handshake_timeout,
+            idle_timeout,
+            max_connections,
+            log,
+            announce,
+        }
     }
 
     /// The limits on connections by their options' names, for another program to keep.
@@ -132,8 +153,17 @@ impl ServeOptions {
             idle_timeout: Some(self.idle_timeout).filter(|it| !it.is_zero()),
             max_connections: self.max_connections as usize,
             log_level: self.log as u8,
+            announce: self.announce,
             ..Settings::default()
         }
+    }
+}
+
+fn announce(text: &str) -> Result<Announce, &'static str> {
+    match text {
+        "stdout" => Ok(Announce::Stdout),
+        "stderr" => Ok(Announce::Stderr),
+        _ => Err("choose stdout or stderr"),
     }
 }
 

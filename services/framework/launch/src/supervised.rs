@@ -1,7 +1,8 @@
-//! Servers that an `up` command starts, and that end with it.
+//! Children that are this program again, and that end with their parent.
 
 use std::ffi::OsStr;
-use std::io::BufReader;
+use std::fs::File;
+use std::io;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, ChildStdout, Command, ExitStatus, Stdio};
 
@@ -9,65 +10,78 @@ use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use samovar_command::{Error, Result};
 
-use samovar_options::CostOption;
-
-/// The server's side.
+/// The option by which a [`Supervised`] child learns that it is one. Its command must take it.
 #[derive(clap::Args, Clone, Debug)]
 #[command(about = None, long_about = None)]
 pub struct SupervisedOption {
-    /// For `up`: stop when the parent process ends
-    #[arg(long, hide = true)]
-    supervised: bool,
+    /// For `up` and nodes: get this signal when the parent process ends
+    #[arg(long, hide = true, value_name = "SIGNAL")]
+    supervised: Option<Signal>,
 }
 
 impl SupervisedOption {
-    /// If it is supervised, has the kernel stop this process when its parent ends.
+    /// If this process is supervised, has the kernel end it when its parent ends.
     pub fn apply(&self) -> Result<()> {
-        if self.supervised {
-            nix::sys::prctl::set_pdeathsig(Signal::SIGTERM).map_err(Error::failed)?;
-        }
-        Ok(())
+        let Some(signal) = self.supervised else { return Ok(()) };
+        nix::sys::prctl::set_pdeathsig(signal).map_err(Error::failed)
     }
 }
 
-/// A server that is this program again. Dropping it stops the server, and waits for that.
+/// A child that is this program again. Dropping it ends the child, and waits for that.
+///
+/// The child has a process group of its own, so that Ctrl-C reaches it once, through its parent.
+/// It also ends when the thread that started it does, however that happens.
 #[derive(Debug)]
-pub struct Supervised(Child);
+pub struct Supervised {
+    child: Child,
+    ending: Signal,
+}
 
 impl Supervised {
-    /// Starts it in a process group of its own, so that Ctrl-C reaches it once, through this
-    /// process. Its standard output comes with it.
-    pub fn start(
+    /// Starts a child that has nothing to save, and so is ended by SIGKILL. It reads `input`, and
+    /// its standard output is thrown away.
+    pub fn disposable(
         arguments: impl IntoIterator<Item: AsRef<OsStr>>,
-        on: &str,
-        cost: &CostOption,
-    ) -> Result<(Self, BufReader<ChildStdout>)> {
-        let spawn = || {
-            let mut command = Command::new(std::env::current_exe()?);
-            command.args(arguments).args(["--supervised", "--on", on]);
-            command.args(["--cost-model", &cost.cost_model.to_json()]);
-            command.stdin(Stdio::null()).stdout(Stdio::piped()).process_group(0).spawn()
-        };
-        let mut child =
-            spawn().map_err(|cause| Error::failed(format!("cannot start a server ({cause})")))?;
-        let output = child.stdout.take().expect("it is piped");
-        Ok((Self(child), BufReader::new(output)))
+        input: File,
+    ) -> io::Result<Self> {
+        Self::start(arguments, input.into(), Stdio::null(), Signal::SIGKILL)
     }
 
-    /// Whether it has yet to end.
+    /// Starts a child that is asked to stop by SIGTERM. Its standard output comes with it.
+    pub(crate) fn server(
+        arguments: impl IntoIterator<Item: AsRef<OsStr>>,
+    ) -> io::Result<(Self, ChildStdout)> {
+        let mut server = Self::start(arguments, Stdio::null(), Stdio::piped(), Signal::SIGTERM)?;
+        let output = server.child.stdout.take().expect("it is piped");
+        Ok((server, output))
+    }
+
+    fn start(
+        arguments: impl IntoIterator<Item: AsRef<OsStr>>,
+        input: Stdio,
+        output: Stdio,
+        ending: Signal,
+    ) -> io::Result<Self> {
+        let mut command = Command::new(std::env::current_exe()?);
+        command.args(arguments).args(["--supervised", ending.as_str()]);
+        let child = command.stdin(input).stdout(output).process_group(0).spawn()?;
+        Ok(Self { child, ending })
+    }
+
+    /// Returns whether the child has yet to end.
     pub fn is_running(&mut self) -> bool {
-        matches!(self.0.try_wait(), Ok(None))
+        matches!(self.child.try_wait(), Ok(None))
     }
 
-    /// Waits until it ends by itself.
-    pub fn wait(&mut self) -> Option<ExitStatus> {
-        self.0.wait().ok()
+    /// Waits until the child ends.
+    pub(crate) fn wait(&mut self) -> Option<ExitStatus> {
+        self.child.wait().ok()
     }
 
-    /// Asks it to stop, and does not wait.
-    pub fn stop(&mut self) {
-        if let (true, Ok(id)) = (self.is_running(), self.0.id().try_into()) {
-            let _ = kill(Pid::from_raw(id), Signal::SIGTERM);
+    /// Sends the child its signal, and does not wait.
+    pub(crate) fn stop(&mut self) {
+        if let (true, Ok(id)) = (self.is_running(), self.child.id().try_into()) {
+            let _ = kill(Pid::from_raw(id), self.ending);
         }
     }
 }

@@ -11,17 +11,15 @@ use samovar_abi::batch::Level;
 use crate::network::{Seat, accept_each, cannot_listen};
 use crate::shared::{Shared, spawn};
 
-/// The log entry that has the admin `address`.
-pub const ADMIN_MESSAGE: &str = "serving health and metrics";
-
 const AT_ONCE: usize = 64;
 const PATIENCE: Duration = Duration::from_secs(2);
 
 pub(crate) fn start(shared: &Arc<Shared>) -> io::Result<()> {
     let Some(address) = shared.settings.admin else { return Ok(()) };
     let listener = TcpListener::bind(address).map_err(|cause| cannot_listen(address, &cause))?;
-    let address = listener.local_addr()?.to_string();
-    shared.log(Level::Info, ADMIN_MESSAGE, &[("address", &address)]);
+    let address = listener.local_addr()?;
+    let _ = shared.admin.set(address);
+    shared.log(Level::Info, "serving health and metrics", &[("address", &address.to_string())]);
     let (shared, askers) = (Arc::clone(shared), Arc::new(AtomicUsize::new(0)));
     spawn("admin", move || {
         accept_each(&listener, &shared, |stream| {

@@ -10,6 +10,7 @@ mod log;
 mod metrics;
 mod native;
 mod network;
+mod ready;
 mod settings;
 mod shard;
 mod shared;
@@ -25,8 +26,8 @@ use std::time::Duration;
 use samovar_abi::Host;
 use samovar_abi::batch::Start;
 
-pub use admin::ADMIN_MESSAGE;
 pub use native::{launch_file, native};
+pub use ready::{Announce, Ready};
 pub use settings::Settings;
 use shared::Shared;
 pub use storage::RecordFile;

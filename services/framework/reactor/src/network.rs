@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::io::{self, ErrorKind};
-use std::net::{TcpListener, TcpStream, ToSocketAddrs};
+use std::net::{SocketAddr, TcpListener, TcpStream, ToSocketAddrs};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -32,9 +32,16 @@ impl Drop for Seat {
     }
 }
 
-/// For each kind, its port and the threads that share its connections.
+/// For each kind, its address and the threads that share its connections.
 #[derive(Default)]
-pub(crate) struct Listeners(Mutex<BTreeMap<Kind, (u16, Vec<usize>)>>);
+pub(crate) struct Listeners(Mutex<BTreeMap<Kind, (SocketAddr, Vec<usize>)>>);
+
+impl Listeners {
+    /// The address of the lowest kind.
+    pub fn first_address(&self) -> Option<SocketAddr> {
+        lock(&self.0).values().next().map(|it| it.0)
+    }
+}
 
 pub(crate) fn allow_descriptors(shared: &Shared) {
     let wanted = (shared.settings.max_connections as u64).saturating_add(SPARE_DESCRIPTORS);
@@ -58,13 +65,13 @@ pub(crate) fn listen(
     address: &str,
 ) -> io::Result<u16> {
     let mut listeners = lock(&shared.listeners.0);
-    if let Some((port, threads)) = listeners.get_mut(&kind) {
+    if let Some((bound, threads)) = listeners.get_mut(&kind) {
         threads.push(thread);
-        return Ok(*port);
+        return Ok(bound.port());
     }
     let listener = bind(address).map_err(|cause| cannot_listen(address, &cause))?;
-    let port = listener.local_addr()?.port();
-    listeners.insert(kind, (port, vec![thread]));
+    let bound = listener.local_addr()?;
+    listeners.insert(kind, (bound, vec![thread]));
     let (shared, mut turn) = (Arc::clone(shared), 0);
     spawn("accept", move || {
         accept_each(&listener, &shared, |stream| {
@@ -79,7 +86,7 @@ pub(crate) fn listen(
             shared.inboxes[threads[turn]].post(Message::Accepted(kind, stream, seat));
         });
     })?;
-    Ok(port)
+    Ok(bound.port())
 }
 
 /// As `std`'s, with the longest backlog that the kernel allows.
@@ -133,10 +140,7 @@ pub(crate) fn connect(shared: &Arc<Shared>, thread: usize, connection: Connectio
     }
 }
 
-fn first_of<T>(
-    address: &str,
-    attempt: impl Fn(std::net::SocketAddr) -> io::Result<T>,
-) -> io::Result<T> {
+fn first_of<T>(address: &str, attempt: impl Fn(SocketAddr) -> io::Result<T>) -> io::Result<T> {
     let none = Err(io::Error::other("the name has no address"));
     address.to_socket_addrs()?.fold(none, |made, it| made.or_else(|_| attempt(it)))
 }

@@ -6,6 +6,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Announce;
+
 /// A reactor's settings. No guarantee of a service rests on them.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Settings {
@@ -23,6 +25,8 @@ pub struct Settings {
     pub queue_limit: usize,
     /// The least [`Level`](samovar_abi::batch::Level) that is logged, as its number.
     pub log_level: u8,
+    /// Where the [`Ready`](crate::Ready) signal is given, if anywhere.
+    pub announce: Option<Announce>,
 }
 
 impl Default for Settings {
@@ -35,6 +39,7 @@ impl Default for Settings {
             max_connections: 16_384,
             queue_limit: 128 << 20,
             log_level: samovar_abi::batch::Level::Info as u8,
+            announce: None,
         }
     }
 }

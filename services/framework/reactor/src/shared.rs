@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::io::{self, Write};
+use std::net::SocketAddr;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::SyncSender;
 use std::sync::{Mutex, MutexGuard, Once, OnceLock, PoisonError};
@@ -12,7 +13,7 @@ use samovar_abi::batch::{Batch, Connection, Event, Kind, Level, ROOM, Start, Tim
 
 use crate::metrics::Metrics;
 use crate::network::{Listeners, Seat};
-use crate::{Extras, Settings};
+use crate::{Extras, Ready, Settings};
 
 /// No connection has this name.
 pub(crate) const WAKER: Token = Token(0);
@@ -23,10 +24,13 @@ pub(crate) struct Shared {
     pub extras: Extras,
     pub inboxes: Vec<Inbox>,
     pub listeners: Listeners,
+    /// Where health and metrics are served, once they are.
+    pub admin: OnceLock<SocketAddr>,
     pub metrics: Metrics,
     /// Takes a thread's number and a batch of its actions on files.
     pub storage: OnceLock<SyncSender<(usize, Batch)>>,
     stopping: AtomicBool,
+    printed: Once,
     announced: Once,
     line: Mutex<String>,
     began: (Instant, Time),
@@ -95,9 +99,11 @@ impl Shared {
             extras,
             inboxes: (0..start.threads).map(|_| Inbox::new()).collect::<Result<_, _>>()?,
             listeners: Listeners::default(),
+            admin: OnceLock::new(),
             metrics: Metrics::default(),
             storage: OnceLock::new(),
             stopping: false.into(),
+            printed: Once::new(),
             announced: Once::new(),
             line: Mutex::default(),
             began,
@@ -130,8 +136,17 @@ impl Shared {
             *kept = line.replace(char::is_control, " ");
         }
         self.inboxes[thread].ready.store(ready, Ordering::Release);
-        if self.is_healthy() && !kept.is_empty() {
-            self.announced.call_once(|| _ = writeln!(io::stdout(), "{kept}"));
+        if !self.is_healthy() {
+            return;
+        }
+        if !kept.is_empty() {
+            self.printed.call_once(|| _ = writeln!(io::stdout(), "{kept}"));
+        }
+        if let Some(on) = self.settings.announce {
+            self.announced.call_once(|| {
+                let (address, admin) = (self.listeners.first_address(), self.admin.get().copied());
+                Ready { address, admin }.announce(on);
+            });
         }
     }
 

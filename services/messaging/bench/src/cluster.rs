@@ -7,16 +7,15 @@ use std::time::Duration;
 use nix::time::ClockId;
 use nix::unistd::Pid;
 use samovar_command::{Error, Result};
-use samovar_lab::{Process, Runner, Streams};
+use samovar_lab::{Process, Runner};
 use samovar_launch::Program;
 use samovar_messaging_protocol::data::{mailbox_entry, upload_entry};
 use samovar_messaging_protocol::routing::Limits;
 use samovar_messaging_protocol::{Manifest, Role, Server};
-use samovar_service_bench::Admin;
+use samovar_service_bench::{Admin, Server as Running};
 use tempfile::TempDir;
 
 use super::{Channel, Experiment};
-use samovar_messaging_host::READY;
 
 /// What the simulator keeps for each client, beside its upload and its mailbox.
 const CLIENT_MEMORY: usize = 128;
@@ -104,24 +103,24 @@ impl Cluster {
         let folder = folder.map_err(Error::failed)?;
         let path = folder.path().join("cluster.toml");
         std::fs::write(&path, manifest.to_toml()).map_err(Error::failed)?;
-        let start = |number: u16| {
-            let arguments =
-                ["messaging", "serve", "--admin=0", "--idle-timeout=0", "--handshake-timeout=600"];
+        let machine = folder.path().join("machine.json");
+        let command = |number: u16| {
+            let arguments = [
+                "messaging",
+                "serve",
+                
+                "--idle-timeout=0",
+                "--handshake-timeout=600",
+            ];
             let mut arguments = arguments.map(String::from).to_vec();
             arguments
                 .extend([format!("--server={number}"), format!("--manifest={}", path.display())]);
-            let mut command = runner.launcher().server(backend, &arguments)?;
-            command.env("SAMOVAR_MACHINE", folder.path().join("machine.json"));
-            runner.spawn(command, Streams::default())
+            Running::command(runner, backend, &machine, &arguments)
         };
-        let mut processes: Vec<_> = (0..experiment.servers).map(start).collect::<Result<_>>()?;
-        let admins: Vec<_> = processes.iter_mut().map(Admin::of).collect::<Result<_>>()?;
-        // None is ready until all are, so one that has failed would leave the others waiting.
-        while !admins[0].is_healthy() {
-            processes.iter_mut().try_for_each(Process::check_running)?;
-            std::thread::sleep(Duration::from_millis(10));
-        }
-        processes.iter_mut().try_for_each(|it| it.wait_for_line(READY).map(drop))?;
+        let commands = (0..experiment.servers).map(command).collect::<Result<_>>()?;
+        let servers = Running::start_together(runner, commands)?;
+        let (processes, admins): (Vec<_>, _) =
+            servers.into_iter().map(|it| (it.process, it.admin)).unzip();
         let clock = |process: &Process| {
             let id = Pid::from_raw(process.id().try_into().map_err(Error::failed)?);
             ClockId::pid_cpu_clock_id(id).map_err(Error::failed)

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use samovar_command::{Error, Result};
-use samovar_lab::{Process, Runner, Streams};
+use samovar_lab::{Process, Runner};
 use samovar_runtimes::Instance;
-use samovar_service_bench::{Admin, Metrics};
-use samovar_stream_protocol::{READY, Work};
+use samovar_service_bench::{Admin, Metrics, Server as OwnServer};
+use samovar_stream_protocol::Work;
 
 use super::subjects::{Runtime, Subject};
 use crate::client::Trust;
@@ -69,17 +69,13 @@ impl Server {
     }
 
     fn own(runner: &Runner<'_>, backend: &str, machine: &Path, setup: Setup) -> Result<Self> {
-        let mut arguments =
-            ["stream", "serve", "--port=0", "--admin=127.0.0.1:0"].map(String::from).to_vec();
+        let mut arguments = ["stream", "serve", "--port=0"].map(String::from).to_vec();
         arguments
             .extend([format!("--work={}", setup.work), format!("--threads={}", setup.threads)]);
         arguments.extend(setup.heap_size.map(|size| format!("--heap-size={size}")));
-        let mut command = runner.launcher().server(backend, &arguments)?;
-        command.env("SAMOVAR_MACHINE", machine);
-        let mut process = runner.spawn(command, Streams::default())?;
-        let (ready, startup) = process.wait_for_line(READY)?;
-        let (admin, port) = (Admin::of(&mut process)?, Instance::last_port(&ready)?);
-        let running = Running::Own(process, admin);
+        let command = OwnServer::command(runner, backend, machine, &arguments)?;
+        let OwnServer { process, address, admin, startup } = OwnServer::start(runner, command)?;
+        let (running, port) = (Running::Own(process, admin), address.port());
         Ok(Self { running, host: LOOPBACK.into(), port, trust: Trust::any_enclave(), startup })
     }
 

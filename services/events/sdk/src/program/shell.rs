@@ -92,6 +92,7 @@ impl Service for Shell {
                 self.link.node = Some(connection);
                 out.treat(connection, Standing::Peer);
                 ToItsNode(&mut self.link, out).tell(&ToNode::Attach(self.placement.token), &[]);
+                out.ready("");
             }
             Event::Data { connection, bytes } if connection.kind() == NODE => {
                 self.on_message(now, bytes, out)

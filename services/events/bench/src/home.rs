@@ -1,0 +1,88 @@
+//! The home of one run, started as its owner would.
+
+use std::time::Duration;
+
+use samovar_command::{Error, Result};
+use samovar_events_node::boards::HasBoard;
+use samovar_lab::Runner;
+use samovar_service_bench::{Admin, Metrics, Server};
+use tempfile::TempDir;
+
+use samovar_events_deployer::{Context, Deployer, Nodes, Target};
+
+const GRACE: Duration = Duration::from_secs(2);
+
+pub(super) struct Home {
+    pub deployer: Deployer,
+    /// Those of the modules.
+    admins: Vec<Admin>,
+    nodes: Vec<(String, Server)>,
+    _folder: TempDir,
+}
+
+impl Home {
+    /// With these modules, no periodic events and no LEDs on the page; or, if none is named, with all.
+    pub fn start(
+        runner: &Runner<'_>,
+        (backend, nodes): (&str, Nodes),
+        context: Context,
+        modules: &[&str],
+    ) -> Result<Self> {
+        let folder = tempfile::tempdir().map_err(Error::failed)?;
+        let path = folder.path().join("home.yaml");
+        std::fs::write(&path, samovar_events_deployer::home::DESCRIPTOR).map_err(Error::failed)?;
+        let on = Some(clap::ValueEnum::from_str(backend, false).map_err(Error::usage)?);
+        let mut deployer =
+            Deployer::open(&Target { path, on, nodes, ..Target::default() }, context)?;
+        deployer.is_quiet = true;
+        if !modules.is_empty() {
+            let (all, is_kept) =
+                (&mut deployer.descriptor, |name: &String| modules.contains(&name.as_str()));
+            all.modules.retain(|it| is_kept(&it.name));
+            all.nodes.retain(|node| all.modules.iter().any(|it| it.node == node.name));
+            all.connections.retain(|it| {
+                it.from
+                    .iter()
+                    .chain([&it.to])
+                    .all(|it| is_kept(&it.module) && it.name != "send_led_state")
+            });
+            all.periodic.clear();
+        }
+        let mut nodes = Vec::new();
+        let machine = folder.path().join("machine.json");
+        deployer.bring_up(|name, arguments, _| {
+            let node =
+                Server::start(runner, Server::command(runner, backend, &machine, &arguments)?)?;
+            let address = node.address;
+            nodes.push((name.to_owned(), node));
+            Ok(Some(address))
+        })?;
+        let mut admins = Vec::new();
+        for (name, node) in &mut nodes {
+            if deployer.kind(name)?.board().is_some() {
+                continue;
+            }
+            let modules = deployer.descriptor.modules.iter().filter(|it| it.node == *name);
+            admins.extend(node.children(modules.count())?);
+        }
+        Ok(Self { deployer, admins, nodes, _folder: folder })
+    }
+
+    /// The seconds that the cost model has injected into all modules.
+    pub fn modelled(&self) -> Result<f64> {
+        self.admins
+            .iter()
+            .map(|admin| Ok(admin.metrics()?.get(Metrics::MODELLED).unwrap_or(0.0)))
+            .sum()
+    }
+}
+
+/// A node that is asked to stop waits for its modules and its emulator. Were it killed, their
+/// processor time would count as other programs', and the machine would seem busy.
+impl Drop for Home {
+    fn drop(&mut self) {
+        for (_, node) in self.nodes.drain(..) {
+            let _ = node.process.stop_within(GRACE);
+        }
+    }
+}

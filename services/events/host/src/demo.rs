@@ -1,0 +1,76 @@
+//! `samovar events demo`.
+
+use std::path::PathBuf;
+
+use samovar_attest::Policy;
+use samovar_command::text::shell_word;
+use samovar_command::{Error, Result};
+use samovar_launch::Place;
+use samovar_options::CostOption;
+
+use super::up::up;
+use samovar_events_deployer::{Context, Deployer, Nodes, Target, home};
+use samovar_events_descriptor::Kind;
+use samovar_events_node::boards;
+
+#[derive(clap::Args)]
+pub struct DemoArgs {
+    /// The folder for its descriptor, its state and its certificate
+    #[arg(value_name = "DIR", default_value = "samovar-home")]
+    folder: PathBuf,
+    /// The port of its page, at 127.0.0.1; 0 takes any
+    #[arg(long, default_value = "48879")]
+    port: u16,
+    /// The back end: native or sim, which protect nothing, or sgx
+    #[arg(long, value_name = "BACKEND", default_value = "sim")]
+    on: Kind,
+    /// With mixed, the gateway runs on TrustZone and the devices on Sancus, both emulated
+    #[arg(long, value_name = "WHICH", default_value = "alike")]
+    nodes: Nodes,
+    #[command(flatten)]
+    cost: CostOption,
+}
+
+impl DemoArgs {
+    pub fn run(self, context: Context, policy: Policy) -> Result<()> {
+        let unusable = |cause| {
+            Error::usage(format!("cannot use {} ({cause}); choose another", self.folder.display()))
+        };
+        let is_mixed = self.nodes == Nodes::Mixed;
+        if is_mixed {
+            boards::check()?;
+        }
+        let (path, certificate) =
+            (self.folder.join("home.yaml"), self.folder.join("certificate.pem"));
+        if !path.exists() {
+            std::fs::create_dir_all(&self.folder)
+                .and_then(|()| std::fs::write(&path, home::DESCRIPTOR))
+                .map_err(unusable)?;
+        }
+        std::net::TcpListener::bind(("127.0.0.1", self.port)).map_err(|cause| {
+            Error::failed(format!(
+                "cannot listen on port {} ({cause}); choose another --port",
+                self.port
+            ))
+        })?;
+        let mut deployer =
+            Deployer::open(&Target { path: path.clone(), ..Target::default() }, context)?;
+        (deployer.state.on, deployer.is_quiet, deployer.policy) = (Some(self.on), true, policy);
+        deployer.state.is_mixed = is_mixed;
+        up(deployer, &self.cost, |deployer| {
+            let home::Site { port, token, certificate: pem } = home::open(deployer, self.port)?;
+            std::fs::write(&certificate, pem).map_err(unusable)?;
+            self.on.name().parse().into_iter().for_each(Place::warn_if_unprotected);
+            if is_mixed {
+                samovar_host::warn(format_args!("the boards are emulated, and protect nothing"));
+            }
+            let [path, certificate] =
+                [&path, &certificate].map(|it| shell_word(&it.to_string_lossy()));
+            Ok(format!(
+                "address: https://127.0.0.1:{port}/#{token}\ntoken: {token}\n\
+                 certificate: {certificate}, which the enclave signed itself, so a browser asks first\n\
+                 to look inside: samovar events status {path}\n"
+            ))
+        })
+    }
+}

@@ -1,0 +1,35 @@
+//! `samovar events up`.
+
+use samovar_command::{Result, print};
+use samovar_events_deployer::Deployer;
+use samovar_launch::{News, Supervisor};
+use samovar_options::CostOption;
+
+/// Brings it up, lets `then` finish that, and keeps the nodes until a signal comes.
+pub fn up(
+    mut deployer: Deployer,
+    cost: &CostOption,
+    then: impl FnOnce(&mut Deployer) -> Result<String>,
+) -> Result<()> {
+    let (mut nodes, mut names) = (Supervisor::default(), Vec::new());
+    deployer.bring_up(|name, mut arguments, kind| {
+        arguments.push("--log=error".into());
+        let number = names.len();
+        names.push(name.to_owned());
+        nodes.start(number, arguments, kind.name(), cost)?;
+        Ok(nodes.wait_until_ready(number).and_then(|it| it.address))
+    })?;
+    let summary = then(&mut deployer)?;
+    drop(deployer);
+    nodes.catch_signals()?;
+    print(format_args!("{summary}the application is up; stop it with Ctrl-C"));
+    while let Some(news) = nodes.wait_for_news() {
+        if let News::Ended { number, .. } = news {
+            let name = &names[number];
+            samovar_host::warn(format_args!(
+                "the node {name} has ended; `status` says what that cost"
+            ));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,175 @@
+//! The verbs of `samovar events`, and their options.
+
+use std::path::PathBuf;
+
+use samovar_launch::{ServeOptions, SupervisedOption};
+use samovar_options::CostOption;
+
+use super::{demo, kubernetes, setup};
+use samovar_events_deployer::{BuildOptions, Format, Target};
+use samovar_events_node::NodeArgs;
+
+#[derive(clap::Args)]
+#[command(about = None, long_about = None)]
+pub struct Step {
+    #[command(flatten)]
+    pub target: Target,
+    /// The form of the state file
+    #[arg(long, value_name = "FORMAT")]
+    pub output: Option<Format>,
+}
+
+#[derive(clap::Args)]
+#[command(about = None, long_about = None)]
+pub struct Exchange {
+    #[command(flatten)]
+    pub target: Target,
+    /// The argument
+    #[arg(long, value_name = "HEX", default_value = "", hide_default_value = true, value_parser = bytes)]
+    pub arg: Box<[u8]>,
+    /// Write the result to this file, and not in hex to standard output
+    #[arg(long, value_name = "FILE")]
+    pub out: Option<PathBuf>,
+}
+
+#[derive(clap::Subcommand)]
+pub enum Verb {
+    /// Bring the smart home up on this machine, and print its address and token
+    Demo(demo::DemoArgs),
+    /// Start the nodes that are on this machine, and do every step
+    Up {
+        #[command(flatten)]
+        step: Step,
+        #[command(flatten)]
+        build: BuildOptions,
+        #[command(flatten)]
+        cost: CostOption,
+    },
+    /// Get and build what trustzone and sancus nodes need, once
+    Setup(setup::SetupArgs),
+    /// Run an event manager
+    Node(NodeArgs),
+    /// Print the Kubernetes objects that run nodes
+    Kubernetes(Box<kubernetes::KubernetesArgs>),
+    /// Check a descriptor, with no network and no sources
+    Check(Target),
+    /// Print a descriptor for Graphviz
+    Graph(Target),
+    /// Print the deployer's public key, for its nodes
+    Key(Target),
+    /// Show each module and connection; exit with 1 unless all are up
+    Status(Target),
+    /// Build the modules, and print their measurements
+    Build {
+        #[command(flatten)]
+        target: Target,
+        #[command(flatten)]
+        build: BuildOptions,
+        /// Only this one
+        #[arg(long)]
+        module: Option<String>,
+    },
+    /// Build and load the modules that are not running
+    Deploy {
+        #[command(flatten)]
+        step: Step,
+        #[command(flatten)]
+        build: BuildOptions,
+        /// Only this one
+        #[arg(long)]
+        module: Option<String>,
+    },
+    /// Check each module's evidence against what was built, and give it keys
+    Attest {
+        #[command(flatten)]
+        step: Step,
+        /// Only this one
+        #[arg(long)]
+        module: Option<String>,
+    },
+    /// Make the connections
+    Connect {
+        #[command(flatten)]
+        step: Step,
+        /// Only this one, by its name or its place from 0
+        #[arg(long)]
+        connection: Option<String>,
+    },
+    /// Start the periodic events
+    Register {
+        #[command(flatten)]
+        step: Step,
+        /// Only this one
+        #[arg(long)]
+        event: Option<String>,
+    },
+    /// Call an entry of a module
+    Call {
+        #[command(flatten)]
+        exchange: Exchange,
+        /// The module
+        #[arg(long)]
+        module: String,
+        /// Its entry
+        #[arg(long)]
+        entry: String,
+    },
+    /// Send an event on a direct connection
+    Output {
+        #[command(flatten)]
+        exchange: Exchange,
+        /// Its name, or its place from 0
+        #[arg(long)]
+        connection: String,
+    },
+    /// Send a request on a direct connection
+    Request {
+        #[command(flatten)]
+        exchange: Exchange,
+        /// Its name, or its place from 0
+        #[arg(long)]
+        connection: String,
+    },
+    /// Replace a running module by a new build, on the node that the descriptor now names
+    Update {
+        #[command(flatten)]
+        target: Target,
+        #[command(flatten)]
+        build: BuildOptions,
+        /// The module
+        #[arg(long)]
+        module: String,
+        /// Hand over, in place of the module's state, what this entry of the old one sends
+        #[arg(long, requires_all = ["output", "input"])]
+        entry: Option<String>,
+        /// The output that it sends that on
+        #[arg(long, requires = "entry")]
+        output: Option<String>,
+        /// The new one's input that takes it
+        #[arg(long, requires = "entry")]
+        input: Option<String>,
+    },
+    /// Make a module forget its connections and periodic events
+    Disable {
+        #[command(flatten)]
+        target: Target,
+        /// The module
+        #[arg(long)]
+        module: String,
+    },
+    /// Disable and unload every module
+    Reset(Target),
+    /// What a node starts for each module
+    #[command(hide = true)]
+    Module {
+        #[command(flatten)]
+        supervised: SupervisedOption,
+        #[command(flatten)]
+        serve: ServeOptions,
+    },
+}
+
+fn bytes(text: &str) -> Result<Box<[u8]>, &'static str> {
+    let digits: String = text.trim().trim_start_matches("0x").split_whitespace().collect();
+    hex::decode(digits).map(Into::into).or(Err("give pairs of hexadecimal digits, such as 0100"))
+}
