@@ -39,3 +39,14 @@ fn the_private_aggregation_server_holds_neither_the_legacy_one_nor_the_benchmark
         }
     }
 }
+
+#[test]
+fn only_the_benchmarks_messaging_server_can_close_an_epoch_at_its_uploads() {
+    for payload in PAYLOADS.all.iter().filter(|payload| payload.name.starts_with("messaging")) {
+        let elf =
+            object::read::elf::ElfFile64::<object::LittleEndian>::parse(payload.elf()).unwrap();
+        let mut names = elf.symbols().filter_map(|symbol| symbol.name().ok());
+        let has_switch = names.any(|name| name.contains("ByUploads"));
+        assert_eq!(has_switch, payload.name == "messaging-bench", "{}", payload.name);
+    }
+}

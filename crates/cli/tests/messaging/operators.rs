@@ -75,6 +75,23 @@ fn a_server_refuses_what_it_cannot_run() {
 }
 
 #[test]
+fn operators_commands_refuse_the_benchmarks_switch() {
+    let cluster = Cluster::new("sim");
+    cluster.init(&[&ports(), "--servers=1"]);
+    let edited =
+        cluster.read("cluster.toml").replace("users = 20", "users = 20\nclose-at-uploads = 1");
+    fs::write(cluster.path().join("cluster.toml"), edited).unwrap();
+    for command in
+        ["serve --server=0", "upgrade --server=0", "up .", "init --from=cluster.toml -o=a"]
+    {
+        let words: Vec<_> = command.split(' ').collect();
+        let ran = cluster.messaging(&words).ran();
+        assert!(ran.stderr.contains("close-at-uploads is only for"), "{command}: {}", ran.stderr);
+    }
+    assert!(!cluster.path().join("server-0").exists());
+}
+
+#[test]
 fn an_approved_upgrade_keeps_accounts_and_waiting_mail() {
     let mut cluster = Cluster::new("sim");
     let key = |cluster: &Cluster, name| {

@@ -108,7 +108,7 @@ impl Cluster {
             let arguments = [
                 "messaging",
                 "serve",
-                
+                "--benchmark",
                 "--idle-timeout=0",
                 "--handshake-timeout=600",
             ];

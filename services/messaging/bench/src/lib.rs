@@ -36,8 +36,8 @@ impl Command {
     /// Runs the chosen subcommand.
     pub fn run(self, payloads: Payloads, importers: &[Importer]) -> Result<()> {
         match self {
-            Self::Service(command) => command.run(Program::built_in(payloads, "messaging")?),
             Self::Project(args) => args.run(importers),
+            Self::Service(command) => command.run(payloads),
         }
     }
 }
@@ -90,7 +90,7 @@ impl Suite for Messaging {
     fn cases(&self, request: &Request<'_>) -> Result<Vec<Case>> {
         request
             .arguments::<cases::Arguments>()?
-            .cases(request, Program::built_in(self.0, "messaging")?)
+            .cases(request, Program::built_in(self.0, samovar_messaging_host::BENCH_PROGRAM)?)
     }
 
     fn published(&self) -> Vec<Published> {

@@ -5,7 +5,6 @@ use samovar_messaging_protocol::routing::UserId;
 use samovar_messaging_protocol::{Challenge, PASS, encode, read};
 use samovar_service::{Connection, Event, Outbox, Standing, random};
 
-use crate::cluster::Step;
 use crate::epoch::Phase;
 use crate::server::Server;
 use crate::session::Holder;
@@ -38,7 +37,7 @@ impl Server {
                     self.watchers.remove(&user);
                 }
                 self.delivery.on_closed(connection);
-                self.on_confirmed(out);
+                self.pace.on_confirmed(self, out);
             }
         }
     }
@@ -77,7 +76,7 @@ impl Server {
             }
             (ToServer::Received { epoch }, []) => {
                 self.delivery.confirm(connection, epoch);
-                self.on_confirmed(out);
+                self.pace.on_confirmed(self, out);
             }
             _ => return None,
         }
@@ -106,9 +105,7 @@ impl Server {
             // It refuses a user's second upload, and one that is not at home here.
             self.node.upload(user, priority, login.open_upload(epoch, sealed)?).ok()?;
         }
-        if self.manifest.close_at_uploads.is_some() {
-            self.tell_leader(Step::Progress(self.node.uploads()), out);
-        }
+        self.pace.on_uploads(self, out);
         Some(())
     }
 

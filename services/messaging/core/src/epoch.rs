@@ -168,7 +168,6 @@ impl Server {
         }
     }
 
-    /// Clients have a quarter of an epoch to confirm. The next waits for that and for no client.
     fn deliver(&mut self, now: Time, out: &mut Outbox) {
         self.phase = Phase::Delivered;
         out.phase("delivery");
@@ -176,17 +175,7 @@ impl Server {
         out.count("epochs", 1);
         out.gauge("networks_used", self.node.networks_used());
         out.gauge("epoch", self.epoch);
-        match self.manifest.close_at_uploads {
-            None => out.timer(timer::WIND_UP, now + self.manifest.epoch() / 4),
-            Some(_) => self.on_confirmed(out),
-        }
-    }
-
-    pub fn on_confirmed(&mut self, out: &mut Outbox) {
-        let has_no_clock = self.manifest.close_at_uploads.is_some();
-        if has_no_clock && matches!(self.phase, Phase::Delivered) && self.delivery.is_confirmed() {
-            self.wind_up(out);
-        }
+        self.pace.on_delivered(self, now, out);
     }
 
     pub fn abort(&mut self, out: &mut Outbox) {

@@ -8,6 +8,7 @@ mod cluster;
 mod control;
 mod data;
 mod epoch;
+mod pace;
 mod server;
 mod session;
 mod storage;
@@ -20,6 +21,7 @@ use samovar_messaging_protocol::{Manifest, Placement};
 use samovar_service::{Failure, Frames, Kind, Runtime, Sealed, Service, Tls};
 use samovar_trust::{Credentials, DataKey, Enclave};
 
+use pace::{ByClock, ByUploads, Pace};
 use server::Server;
 
 const CONTROL: Kind = Kind(0);
@@ -70,14 +72,19 @@ pub struct Setup {
 }
 
 impl Setup {
-    /// A new instance of the server, with its adapters.
-    pub fn service(&self) -> Result<impl Service + use<>, Failure> {
-        self.service_within(|server, _| server)
+    /// Makes a new instance of the deployed server, with a test's `adapter` around it. The adapter
+    /// is told which kind of connection the links between servers are, and sees their frames in
+    /// the clear.
+    pub fn service_within(&self, adapter: Adapter) -> Result<impl Service + use<>, Failure> {
+        self.paced(&ByClock, adapter)
     }
 
-    /// The same, with a test's `adapter` around the server. It is told which kind of connection
-    /// the links between servers are, and sees their frames in the clear.
-    pub fn service_within(&self, adapter: Adapter) -> Result<impl Service + use<>, Failure> {
+    fn paced(
+        &self,
+        pace: &'static dyn Pace,
+        adapter: Adapter,
+    ) -> Result<impl Service + use<>, Failure> {
+        pace.check(&self.manifest)?;
         let (policy, own) = (self.enclave.policy_for_peers(), self.enclave.identity().mrenclave);
         if !policy.mrenclave.is_empty() && !policy.mrenclave.contains(&own) {
             return Err(format!(
@@ -88,9 +95,11 @@ impl Setup {
         }
         let shape = self.manifest.shape()?;
         let longest = samovar_messaging_protocol::data::longest_frame(&shape);
-        let server =
-            Sealed::new(Server::new(&self.manifest, &shape, &self.placement)?, self.key.clone())
-                .never_appending_to(storage::is_mail_file);
+        let server = Sealed::new(
+            Server::new(&self.manifest, &shape, &self.placement, pace)?,
+            self.key.clone(),
+        )
+        .never_appending_to(storage::is_mail_file);
         let server = Frames::new(adapter(Box::new(server), PEERS), DATA, longest)
             .with_budget(CLIENTS_BUDGET);
         let longest = samovar_messaging_protocol::control::LONGEST_FRAME;
@@ -105,8 +114,17 @@ impl Setup {
     }
 }
 
-/// The program.
-pub fn main(mut runtime: Runtime) -> Result<(), Failure> {
+/// The program that is deployed. It refuses a manifest that sets `close-at-uploads`.
+pub fn main(runtime: Runtime) -> Result<(), Failure> {
+    serve(runtime, &ByClock)
+}
+
+/// The benchmark's program, which closes each epoch at the manifest's `close-at-uploads`.
+pub fn bench_main(runtime: Runtime) -> Result<(), Failure> {
+    serve(runtime, &ByUploads)
+}
+
+fn serve(mut runtime: Runtime, pace: &'static dyn Pace) -> Result<(), Failure> {
     let setup = Setup {
         enclave: runtime.enclave().clone(),
         manifest: Manifest::from_bound(runtime.manifest())?,
@@ -114,5 +132,5 @@ pub fn main(mut runtime: Runtime) -> Result<(), Failure> {
         credentials: runtime.credentials(&[])?,
         key: runtime.data_key()?,
     };
-    runtime.serve_one(setup.service()?)
+    runtime.serve_one(setup.paced(pace, |server, _| server)?)
 }

@@ -10,6 +10,7 @@ use crate::cluster::{LEADER, Leader, Links};
 use crate::control::Desk;
 use crate::data::Visitor;
 use crate::epoch::Phase;
+use crate::pace::Pace;
 use crate::session::Session;
 use crate::storage::{Accounts, Delivery, State};
 use crate::{CONTROL, DATA, PEERS};
@@ -24,6 +25,7 @@ pub(crate) mod timer {
 
 pub(crate) struct Server {
     pub manifest: Manifest,
+    pub pace: &'static dyn Pace,
     pub shape: Shape,
     pub me: usize,
     listen: [String; 3],
@@ -51,7 +53,12 @@ pub(crate) struct Server {
 }
 
 impl Server {
-    pub fn new(manifest: &Manifest, shape: &Shape, placement: &Placement) -> Result<Self, Failure> {
+    pub fn new(
+        manifest: &Manifest,
+        shape: &Shape,
+        placement: &Placement,
+        pace: &'static dyn Pace,
+    ) -> Result<Self, Failure> {
         let Placement { me, ref listen, ref addresses } = *placement;
         let node = Node::new(shape, me, manifest.threads as usize)?;
         let peers: Vec<_> =
@@ -61,6 +68,7 @@ impl Server {
         }
         Ok(Self {
             manifest: manifest.clone(),
+            pace,
             shape: shape.clone(),
             me,
             listen: [Port::Control.of(listen)?, Port::Data.of(listen)?, Port::Peers.of(listen)?],
@@ -70,7 +78,7 @@ impl Server {
             epoch: 0,
             phase: Phase::Idle,
             planned: vec![false; shape.servers()],
-            leader: (me == LEADER).then(|| Leader::new(manifest)),
+            leader: (me == LEADER).then(|| Leader::new(manifest, pace)),
             state: State::new(me),
             accounts: Accounts::new(me, shape),
             directory: Directory(vec![Lineage::default(); shape.servers()]),

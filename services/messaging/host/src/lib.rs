@@ -7,10 +7,10 @@ use std::path::Path;
 
 use samovar_command::input::{in_file, read_text};
 use samovar_command::{Error, Result};
-use samovar_launch::Program;
+use samovar_host::Payloads;
 use samovar_messaging_protocol::Manifest;
 
-pub use operator::{READY, pin};
+pub use operator::{BENCH_PROGRAM, pin};
 
 fn read_manifest(path: &Path) -> Result<Manifest> {
     Manifest::from_toml(&read_text(path)?).map_err(in_file(path))
@@ -28,11 +28,11 @@ pub enum Command {
 }
 
 impl Command {
-    /// Runs it. `program` is the server's code.
-    pub fn run(self, program: Program) -> Result<()> {
+    /// Runs the chosen subcommand. The servers' code is among the `payloads`.
+    pub fn run(self, payloads: Payloads) -> Result<()> {
         samovar_attest::check_cpu().map_err(Error::usage)?;
         match self {
-            Self::Operator(command) => command.run(program),
+            Self::Operator(command) => command.run(payloads),
             Self::User(command) => command.run(),
         }
     }

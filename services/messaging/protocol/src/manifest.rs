@@ -37,7 +37,8 @@ pub struct Manifest {
     /// Whether servers prepare Waksman networks between epochs, which takes more work in all.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub precompute: bool,
-    /// For benchmarks: wait for no clock, but close each epoch at this many uploads.
+    /// Makes the benchmark's image close each epoch at this many uploads, and wait for no clock.
+    /// The image that is deployed refuses it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub close_at_uploads: Option<u32>,
     /// The highest priority of a user who registers with no code. Without it, a code is needed.
@@ -148,6 +149,16 @@ impl Manifest {
             (false, _) => Err(invalid("the policy names no enclave; give it an mrenclave")),
             (_, Some(_)) => Err(invalid("the manifest is its own settings-hash; remove that line")),
             _ => Ok(()),
+        }
+    }
+
+    /// Refuses a manifest that only the benchmark's image can run.
+    pub fn check_is_for_deployment(&self) -> Result<(), ManifestError> {
+        match self.close_at_uploads {
+            None => Ok(()),
+            Some(_) => Err(invalid(
+                "close-at-uploads is only for the image of `samovar bench messaging`; remove that line",
+            )),
         }
     }
 

@@ -7,11 +7,13 @@ use samovar_messaging_protocol::{Manifest, SessionId};
 use samovar_service::{Outbox, Time};
 
 use super::{Links, Message, Step};
+use crate::pace::Pace;
 use crate::server::timer;
 
 pub(crate) const LEADER: usize = 0;
 
 pub(crate) struct Leader {
+    pace: &'static dyn Pace,
     period: Duration,
     close_at: Option<u32>,
     standby: Vec<Option<(SessionId, u64)>>,
@@ -41,8 +43,9 @@ impl Moment<'_, '_> {
 }
 
 impl Leader {
-    pub fn new(manifest: &Manifest) -> Self {
+    pub fn new(manifest: &Manifest, pace: &'static dyn Pace) -> Self {
         Self {
+            pace,
             period: manifest.epoch(),
             close_at: manifest.close_at_uploads,
             standby: vec![None; manifest.servers.len()],
@@ -68,13 +71,7 @@ impl Leader {
     pub fn on_step(&mut self, from: usize, epoch: u64, step: Step, mut moment: Moment) {
         let Some(running) = self.running.as_mut().filter(|it| it.epoch == epoch) else { return };
         match step {
-            Step::Progress(uploads) => {
-                running.uploads[from] = uploads;
-                let all = running.uploads.iter().fold(0, |sum: u32, it| sum.saturating_add(*it));
-                if self.close_at.is_some_and(|enough| all >= enough) {
-                    self.close(moment);
-                }
-            }
+            Step::Progress(uploads) => self.pace.on_progress(self, from, uploads, moment),
             Step::Counted(census) => {
                 running.census[from] = Some(census);
                 if let Some(all) = running.census.iter().copied().collect() {
@@ -92,7 +89,23 @@ impl Leader {
         }
     }
 
-    fn begin(&mut self, moment: Moment) {
+    /// Closes uploads half a period from now, and lets the next epoch begin after a whole one.
+    pub fn set_timers(&mut self, moment: &mut Moment) {
+        self.next_begin = moment.now + self.period;
+        moment.out.timer(timer::CLOSE, moment.now + self.period / 2);
+    }
+
+    /// Notes a server's uploads, and closes uploads if all servers together have enough.
+    pub fn close_if_enough(&mut self, from: usize, uploads: u32, moment: Moment) {
+        let Some(running) = &mut self.running else { return };
+        running.uploads[from] = uploads;
+        let all = running.uploads.iter().fold(0, |sum: u32, it| sum.saturating_add(*it));
+        if self.close_at.is_some_and(|enough| all >= enough) {
+            self.close(moment);
+        }
+    }
+
+    fn begin(&mut self, mut moment: Moment) {
         let Some(all) = self.standby.iter().copied().collect::<Option<Vec<_>>>() else { return };
         let session = all[LEADER].0;
         if self.running.is_some() || all.iter().any(|(theirs, _)| *theirs != session) {
@@ -101,10 +114,7 @@ impl Leader {
         if moment.now < self.next_begin {
             return moment.out.timer(timer::BEGIN, self.next_begin);
         }
-        if self.close_at.is_none() {
-            self.next_begin = moment.now + self.period;
-            moment.out.timer(timer::CLOSE, moment.now + self.period / 2);
-        }
+        self.pace.on_begin(self, &mut moment);
         let epoch = all.iter().map(|(_, last)| last.saturating_add(1)).max().unwrap_or(1);
         self.standby.fill(None);
         let (uploads, census, stored) =

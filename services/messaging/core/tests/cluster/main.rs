@@ -7,7 +7,6 @@ mod traffic;
 mod user;
 
 use std::ops::Range;
-use std::rc::Rc;
 use std::time::Duration;
 
 use samovar_attest::{Digest, Identity};
@@ -44,19 +43,31 @@ fn add_server(
     listen: &str,
     adapter: Adapter,
 ) -> Node {
+    let setup = setup(bed, manifest, me, listen);
+    bed.add(move || setup.service_within(adapter).unwrap())
+}
+
+fn setup(bed: &Testbed, manifest: &Manifest, me: usize, listen: &str) -> Setup {
     let identity = Identity { mrenclave: Digest([1; 32]), ..Identity::default() };
     let machine = Machine::new([1; 16], Machine::UP_TO_DATE);
     let enclave = Enclave::simulated(machine, identity, manifest.policy.clone(), &manifest.bound());
     let addresses = manifest.servers.iter().map(|it| it.address.clone()).collect();
-    let setup = Rc::new(Setup {
+    Setup {
         credentials: Credentials::new(&enclave, &[], samovar_attest::Time(bed.now().seconds()))
             .unwrap(),
         enclave,
         manifest: manifest.clone(),
         placement: Placement { me, listen: listen.into(), addresses },
         key: DataKey::generate().unwrap(),
-    });
-    bed.add(move || setup.service_within(adapter).unwrap())
+    }
+}
+
+#[test]
+fn the_deployed_server_refuses_the_benchmarks_switch() {
+    let manifest = Manifest { close_at_uploads: Some(1), ..manifest() };
+    let setup = setup(&Testbed::new(0, Faults::NONE), &manifest, 0, "127.0.0.1:7700");
+    let refusal = setup.service_within(PLAIN).err().unwrap().to_string();
+    assert!(refusal.contains("close-at-uploads is only for"), "{refusal}");
 }
 
 impl World {

@@ -11,7 +11,7 @@ use samovar_messaging_client::{Account, random};
 use samovar_messaging_protocol::routing::Limits;
 use samovar_messaging_protocol::{Code, Manifest, Role, Server};
 
-use crate::read_manifest;
+use super::read_manifest;
 
 const HEADING: &str = "# A Samovar messaging cluster. Give this file to every server and every user.\n\
     # Addresses may be edited. After any other change, run `samovar messaging init --from` on it.\n\n";

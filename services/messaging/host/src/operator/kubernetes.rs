@@ -8,7 +8,7 @@ use samovar_launch::Program;
 use samovar_messaging_protocol::Manifest;
 use samovar_messaging_protocol::data::mailbox_entry;
 
-use crate::read_manifest;
+use super::read_manifest;
 
 const SERVICE: &str = "messaging";
 const MANIFEST: &str = "cluster.toml";

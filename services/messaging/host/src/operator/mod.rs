@@ -5,13 +5,17 @@ mod kubernetes;
 mod serve;
 mod up;
 
+use std::path::Path;
+
+use samovar_command::input::in_file;
 use samovar_command::{Error, Result};
+use samovar_host::Payloads;
 use samovar_launch::{Launch, Place, Program};
 use samovar_messaging_protocol::Manifest;
 use samovar_messaging_protocol::data::mailbox_entry;
 
-/// What a server prints when its first epoch begins.
-pub const READY: &str = " is ready";
+/// The payload that `serve --benchmark` runs in place of the one that is deployed.
+pub const BENCH_PROGRAM: &str = "messaging-bench";
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -28,15 +32,26 @@ pub enum Command {
 }
 
 impl Command {
-    pub fn run(self, program: Program) -> Result<()> {
+    pub fn run(self, payloads: Payloads) -> Result<()> {
+        let program = Program::built_in(payloads, "messaging")?;
         match self {
             Self::Init(args) => args.run(program),
+            Self::Serve(args) if args.benchmark => {
+                args.run(Program::built_in(payloads, BENCH_PROGRAM)?)
+            }
             Self::Serve(args) => args.run(program),
             Self::Up(args) => args.run(program),
             Self::Upgrade(args) => args.run(program),
             Self::Kubernetes(args) => args.run(program),
         }
     }
+}
+
+/// Reads a manifest, and refuses it if the image that is deployed would.
+fn read_manifest(path: &Path) -> Result<Manifest> {
+    let manifest = crate::read_manifest(path)?;
+    manifest.check_is_for_deployment().map_err(in_file(path))?;
+    Ok(manifest)
 }
 
 /// The port in an address of a checked manifest.

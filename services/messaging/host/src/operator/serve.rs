@@ -7,7 +7,7 @@ use samovar_command::{Error, Result, print};
 use samovar_launch::{Launch, Program, ServeOptions, SupervisedOption, UpgradeOptions};
 use samovar_messaging_protocol::{Manifest, Placement, Port};
 
-use crate::read_manifest;
+use super::read_manifest;
 
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]
@@ -24,13 +24,11 @@ struct Which {
 }
 
 impl Which {
-    fn launch(&self, program: Program) -> Result<(Manifest, Launch)> {
-        let manifest = read_manifest(&self.manifest)?;
+    fn launch(&self, program: Program, manifest: &Manifest) -> Result<Launch> {
         manifest.address(self.server, Port::Control).map_err(Error::usage)?;
         let beside = || self.manifest.with_file_name(format!("server-{}", self.server));
         let data = Some(self.data.clone().unwrap_or_else(beside));
-        let launch = Launch { data, ..super::launch(program, &manifest)? };
-        Ok((manifest, launch))
+        Ok(Launch { data, ..super::launch(program, manifest)? })
     }
 }
 
@@ -41,6 +39,9 @@ pub struct ServeArgs {
     /// The address to listen at, such as 0.0.0.0 [default: the manifest's]
     #[arg(long, value_name = "IP")]
     bind: Option<IpAddr>,
+    /// For `samovar bench messaging`: run the image that takes close-at-uploads
+    #[arg(long, hide = true)]
+    pub benchmark: bool,
     #[command(flatten)]
     supervised: SupervisedOption,
     #[command(flatten)]
@@ -50,7 +51,9 @@ pub struct ServeArgs {
 impl ServeArgs {
     pub fn run(self, program: Program) -> Result<()> {
         self.supervised.apply()?;
-        let (manifest, launch) = self.which.launch(program)?;
+        let read = if self.benchmark { crate::read_manifest } else { read_manifest };
+        let manifest = read(&self.which.manifest)?;
+        let launch = self.which.launch(program, &manifest)?;
         let addresses: Vec<_> = manifest.servers.iter().map(|it| it.address.clone()).collect();
         let own = &addresses[self.which.server];
         let port = super::port_of(own);
@@ -71,7 +74,8 @@ pub struct UpgradeArgs {
 
 impl UpgradeArgs {
     pub fn run(self, program: Program) -> Result<()> {
-        let (manifest, launch) = self.which.launch(program)?;
+        let manifest = read_manifest(&self.which.manifest)?;
+        let launch = self.which.launch(program, &manifest)?;
         let before = Manifest::from_bound(&launch.kept_manifest()?).map_err(Error::failed)?;
         let layout = |it: &Manifest| {
             let storage = it.shape().map(|shape| shape.storage_servers().to_vec()).ok();

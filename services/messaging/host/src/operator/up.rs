@@ -8,7 +8,7 @@ use samovar_launch::{News, Place, Program, Supervisor};
 use samovar_options::CostOption;
 
 use super::init::Settings;
-use crate::read_manifest;
+use super::read_manifest;
 
 #[derive(clap::Args)]
 pub struct UpArgs {
