@@ -4,7 +4,8 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use samovar_lab::{CompareArgs, ReportArgs};
+use samovar_host::Payloads;
+use samovar_report::{CompareArgs, ReportArgs};
 
 /// A path in the repository.
 pub fn in_repository(path: &str) -> PathBuf {
@@ -22,8 +23,17 @@ pub fn sow<S: IntoIterator<Item: AsRef<[u8]>>>(seeds: impl FnOnce() -> S) {
 /// `samovar report` and `samovar compare` on a file. What `report` writes, it must read again.
 pub fn report(file: &Path) {
     let folder = tempfile::tempdir().unwrap();
+    let none = Payloads { all: &[], rustc: "", cpu_flags: "" };
+    let suites = [
+        samovar_aggregate_bench::suite,
+        samovar_boundary_bench::suite,
+        samovar_messaging_bench::suite,
+        samovar_stream_bench::suite,
+    ]
+    .map(|suite| suite(none));
+    let importers: Vec<_> = suites.iter().flat_map(|suite| suite.importers()).copied().collect();
     let out = folder.path().to_owned();
-    if (ReportArgs { files: vec![file.into()], out: Some(out.clone()) }).run().is_ok() {
+    if (ReportArgs { files: vec![file.into()], out: Some(out.clone()) }).run(&importers).is_ok() {
         let compare = CompareArgs {
             old: file.into(),
             new: out,
@@ -31,7 +41,7 @@ pub fn report(file: &Path) {
             level: 0.05,
             markdown: true,
         };
-        let error = compare.run().err().map(|it| it.to_string()).unwrap_or_default();
+        let error = compare.run(&importers).err().map(|it| it.to_string()).unwrap_or_default();
         assert!(!error.contains("results.json\": "), "{error}");
     }
 }

@@ -1,6 +1,5 @@
 //! The report in headless Chromium.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -13,17 +12,7 @@ use super::{PATIENCE, with_runner};
 const PROBE: &str = include_str!("probe.html");
 
 fn find_browser() -> Option<PathBuf> {
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    let candidates = ["chromium", "chromium-browser", "google-chrome"];
-    let mut places =
-        std::env::split_paths(&path).flat_map(|at| candidates.map(|name| at.join(name)));
-    let browser = places.find(|place| place.is_file());
-    if browser.is_none() {
-        assert!(std::env::var_os("CI").is_none(), "CI needs Chromium on the PATH");
-        // Straight to the stream, which the test harness does not hide.
-        writeln!(std::io::stderr(), "skipped: Chromium is not on the PATH").unwrap();
-    }
-    browser
+    samovar_test_support::tool(&["chromium", "chromium-browser", "google-chrome"])
 }
 
 fn open(browser: &Path, page: &Path, options: &[&str]) -> String {
