@@ -33,7 +33,7 @@ samovar_events_sdk::program!(Relay);
 fn has_boards() -> bool {
     [Board::TrustZone, Board::Sancus].into_iter().all(|board| match board.check() {
         Ok(()) => true,
-        Err(why) => needs(&format!("a board, and {why}"), false),
+        Err(why) => needs(format!("a board, and {why}"), false),
     })
 }
 
