@@ -77,5 +77,5 @@ impl RunArgs {
 }
 
 fn too_many(source: &Source, capacity: u64) -> Error {
-    source.error(format_args!("it has over {capacity} values; raise --capacity"))
+    source.error(format!("it has over {capacity} values; raise --capacity"))
 }
