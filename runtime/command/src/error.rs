@@ -1,25 +1,26 @@
 //! Why a command stopped, and the exit status that says so.
 
 use std::error::Error as StdError;
+use std::fmt;
+use std::sync::Arc;
 
 /// Any error, kept with its type. A plain message converts into one too.
 pub type Cause = Box<dyn StdError + Send + Sync>;
 
+/// A cause that clones share, so that one failed build can be reported for every case that needs it.
+type Shared = Arc<dyn StdError + Send + Sync>;
+
 /// Why a command stopped. It prints as its cause, in one line that also names the remedy.
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Error {
     /// The usage or the input was bad.
-    #[error("{0}")]
-    Usage(#[source] Cause),
+    Usage(Shared),
     /// A job failed, or a regression was found.
-    #[error("{0}")]
-    Failed(#[source] Cause),
+    Failed(Shared),
     /// A test program failed, which cargo expects to hear as it would from Rust's test harness.
-    #[error("{0}")]
-    TestsFailed(#[source] Cause),
+    TestsFailed(Shared),
     /// The user pressed Ctrl-C, or sent a signal to the same effect.
-    #[error("interrupted; finished runs were kept")]
     Interrupted,
 }
 
@@ -29,12 +30,12 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 impl Error {
     /// Makes the error for bad usage or bad input.
     pub fn usage(cause: impl Into<Cause>) -> Self {
-        Self::Usage(cause.into())
+        Self::Usage(cause.into().into())
     }
 
     /// Makes the error for a job that failed.
     pub fn failed(cause: impl Into<Cause>) -> Self {
-        Self::Failed(cause.into())
+        Self::Failed(cause.into().into())
     }
 
     /// Finds the nearest cause of type `T`, below any context that was added to it.
@@ -50,6 +51,26 @@ impl Error {
             Self::Usage(_) => 2,
             Self::TestsFailed(_) => 101,
             Self::Interrupted => 130,
+        }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Usage(cause) | Self::Failed(cause) | Self::TestsFailed(cause) => {
+                write!(formatter, "{cause}")
+            }
+            Self::Interrupted => formatter.write_str("interrupted; finished runs were kept"),
+        }
+    }
+}
+
+impl StdError for Error {
+    fn source(&self) -> Option<&(dyn StdError + 'static)> {
+        match self {
+            Self::Usage(cause) | Self::Failed(cause) | Self::TestsFailed(cause) => Some(&**cause),
+            Self::Interrupted => None,
         }
     }
 }

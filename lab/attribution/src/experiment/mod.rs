@@ -99,7 +99,7 @@ impl Experiment {
         let build_time = built.then(|| started.elapsed());
         if self.reference.get().is_none() {
             let on_linux = |error| match error {
-                Error::Failed(why) => Error::usage(Context::new(
+                why @ Error::Failed(_) => Error::usage(Context::new(
                     format!("{} fails on Linux too", self.program.name),
                     why,
                 )),
@@ -124,7 +124,7 @@ impl Experiment {
                 None => Error::failed(why),
             };
         let Run { finished, record } = match self.run(&link.setup, runner) {
-            Err(Error::Failed(why)) => return Err(explained(why, b"")),
+            Err(why @ Error::Failed(_)) => return Err(explained(why.into(), b"")),
             other => other?,
         };
         let errors = finished.stderr.clone();

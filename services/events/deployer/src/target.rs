@@ -43,7 +43,7 @@ impl Target {
         descriptor
             .doubts
             .iter()
-            .for_each(|it| samovar_host::warn(format_args!("{}", in_file(&path)(it))));
+            .for_each(|it| samovar_host::warn(format_args!("{}", in_file(&path)(it.as_str()))));
         Ok((descriptor, path, state))
     }
 }

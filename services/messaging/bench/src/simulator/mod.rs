@@ -27,7 +27,7 @@ pub(super) struct Simulator<'a> {
     first_measured: u64,
 }
 
-fn failed(cause: impl ToString) -> Error {
+fn failed(cause: impl Into<samovar_command::Cause>) -> Error {
     Error::failed(cause)
 }
 
