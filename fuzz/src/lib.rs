@@ -4,7 +4,6 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use samovar_host::Payloads;
 use samovar_report::{CompareArgs, ReportArgs};
 
 /// A path in the repository.
@@ -23,15 +22,13 @@ pub fn sow<S: IntoIterator<Item: AsRef<[u8]>>>(seeds: impl FnOnce() -> S) {
 /// `samovar report` and `samovar compare` on a file. What `report` writes, it must read again.
 pub fn report(file: &Path) {
     let folder = tempfile::tempdir().unwrap();
-    let none = Payloads { all: &[], rustc: "", cpu_flags: "" };
-    let suites = [
-        samovar_aggregate_bench::suite,
-        samovar_boundary_bench::suite,
-        samovar_messaging_bench::suite,
-        samovar_stream_bench::suite,
+    let importers = [
+        samovar_aggregate_bench::IMPORTERS,
+        samovar_boundary_bench::IMPORTERS,
+        samovar_messaging_bench::IMPORTERS,
+        samovar_stream_bench::IMPORTERS,
     ]
-    .map(|suite| suite(none));
-    let importers: Vec<_> = suites.iter().flat_map(|suite| suite.importers()).copied().collect();
+    .concat();
     let out = folder.path().to_owned();
     if (ReportArgs { files: vec![file.into()], out: Some(out.clone()) }).run(&importers).is_ok() {
         let compare = CompareArgs {
