@@ -4,6 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use samovar_machine_code::rewrite;
+use samovar_toolchain::Cache;
 
 use crate::Result;
 use crate::registry::{Entry, Way};
@@ -21,11 +22,19 @@ pub fn pack(entry: &Entry, product: &Path, out: &Path) -> Result<String> {
         Way::Preload => ("", "Preload"),
     };
     let name = format!("{}{suffix}", entry.name);
-    let packed = out.join(format!("{name}.{build}.deflate"));
-    let modified = |path: &Path| fs::metadata(path).and_then(|it| it.modified());
-    let inputs = modified(product)?.max(modified(&std::env::current_exe()?)?);
-    if !modified(&packed).is_ok_and(|packed| packed > inputs) {
-        let mut elf = fs::read(product)?;
+    let mut elf = fs::read(product)?;
+    // The copy is named after all that it depends on. Times would not do, as cargo puts an older
+    // product back when a setting is undone.
+    let this_script = fs::metadata(std::env::current_exe()?)?.modified()?;
+    let label = format!("{name}.{build}");
+    let packed = out.join(Cache::key(&label, (&elf, entry.way, this_script)));
+    if !packed.exists() {
+        for file in fs::read_dir(out)? {
+            let file = file?;
+            if file.file_name().to_string_lossy().starts_with(&label) {
+                fs::remove_file(file.path())?;
+            }
+        }
         if entry.way == Way::NativePinned {
             elf = rewrite::without_detection(&elf).ok_or("a payload is no ELF")?;
         }

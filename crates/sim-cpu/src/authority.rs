@@ -13,8 +13,8 @@ use yasna::models::ObjectIdentifier;
 
 use crate::Error;
 
-const KEY: &[u8] = include_bytes!("../simulator-key.pem");
-const ROOT: &str = include_str!("../simulator-root.pem");
+const KEY: &[u8] = include_bytes!("simulator-key.pem");
+const ROOT: &str = include_str!("simulator-root.pem");
 
 /// "SIMULA", which no real platform has.
 pub(crate) const FMSPC: [u8; 6] = *b"SIMULA";

@@ -24,10 +24,7 @@ pub fn reader(bytes: impl Read) -> impl Read {
 
 /// Decodes a whole file.
 pub fn whole(bytes: &[u8]) -> String {
-    // A string that grew would leave a copy of a key behind.
-    let mut text = String::with_capacity(bytes.len() + BUFFER);
-    reader(bytes).read_to_string(&mut text).expect("decoding from memory gives UTF-8");
-    text
+    UTF_8.decode(bytes).0.into_owned()
 }
 
 /// Text that matters holds a NUL, or bytes that could not be decoded.
@@ -75,6 +72,7 @@ mod tests {
         }
         assert_eq!(whole("\u{feff}Größe".as_bytes()), "Größe");
         assert_eq!(legible(&whole(b"Gr\xf6\xdfe")), Err(Illegible));
+        assert_eq!(whole(&[&[0xff; 4096][..], b"\xc3"].concat()), "\u{fffd}".repeat(4097));
         assert_eq!((whole(b""), whole(b"1")), (String::new(), "1".into()));
     }
 }

@@ -58,15 +58,17 @@ impl Deployment {
     /// The release in use, unless the deployment is new. One that has a key and has lost the name
     /// of its release is an error, as a new key would orphan its data.
     pub fn current(&self) -> Result<Option<KeptRelease>, Error> {
-        let path = self.folder.join(CURRENT);
-        match fs::read_to_string(&path) {
-            Ok(name) => Ok(Some(KeptRelease(self.folder.join(name.trim())))),
-            Err(cause) if cause.kind() == ErrorKind::NotFound => {
-                let is_new = self.is_new().map_err(failed(&self.folder))?;
-                if is_new { Ok(None) } else { Err(Error::NoCurrentRelease(path)) }
-            }
-            Err(cause) => Err(failed(&path)(cause)),
+        let current = current_in(&self.folder)?;
+        if current.is_none() && !self.is_new().map_err(failed(&self.folder))? {
+            return Err(Error::NoCurrentRelease(self.folder.join(CURRENT)));
         }
+        Ok(current)
+    }
+
+    /// The release in use in `folder`, if there is one. This takes no lock and changes nothing, so
+    /// it also works while a server runs there.
+    pub fn peek(folder: &Path) -> Result<Option<KeptRelease>, Error> {
+        current_in(&folder.join(FORMAT))
     }
 
     /// Whether no key has been put to use. One from an interrupted first activation has not.
@@ -135,6 +137,15 @@ impl Deployment {
 fn has_a_format(folder: &Path) -> bool {
     let mut entries = fs::read_dir(folder).into_iter().flatten().flatten();
     entries.any(|it| it.file_name().as_encoded_bytes().starts_with(b"format-"))
+}
+
+fn current_in(inner: &Path) -> Result<Option<KeptRelease>, Error> {
+    let path = inner.join(CURRENT);
+    match fs::read_to_string(&path) {
+        Ok(name) => Ok(Some(KeptRelease(inner.join(name.trim())))),
+        Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
+        Err(cause) => Err(failed(&path)(cause)),
+    }
 }
 
 impl KeptRelease {

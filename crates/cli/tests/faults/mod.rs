@@ -10,5 +10,6 @@ mod file_limits;
 mod formats;
 mod full_disks;
 mod kills;
+mod released;
 mod server_limits;
 mod soaks;

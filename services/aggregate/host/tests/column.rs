@@ -83,7 +83,14 @@ fn a_heading_or_a_value_in_another_encoding_is_refused_with_the_remedy() {
         let error = read(bytes, name, None).unwrap_err();
         assert!(error.contains("save it as UTF-8"), "{}: {error}", bytes.escape_ascii());
     }
-    assert!(read(b"id;v\n1;2\nTotal\xa0:;2\n", "v", None).unwrap_err().contains("total"));
+    let totals: [&[u8]; _] = [
+        b"id;v\n1;2\nTotal\xa0:;2\n",
+        b"id;v\n1;2\n\xa0Total;2\n",
+        b"a;id;v\nx;1;2\n\xa0;Total;2\n",
+    ];
+    for bytes in totals {
+        assert!(read(bytes, "v", None).unwrap_err().contains("total"), "{}", bytes.escape_ascii());
+    }
 }
 
 /// Otherwise one person's cell could move the total by more than the bounds allow.

@@ -7,11 +7,11 @@ use std::process::Command;
 use samovar_abi::batch::{Duty, Start};
 use samovar_attest::{Digest, Policy, Release};
 use samovar_command::{Error, Result};
-use samovar_host::{Backend, Outcome, cost, program_from_bytes};
+use samovar_host::{Backend, Deployment, Outcome, cost, program_from_bytes};
 use samovar_image::Image;
 use samovar_reactor::{Extras, Reactor, Settings};
 
-use crate::deployed::Deployed;
+use crate::deployed::{Deployed, image_of};
 use crate::{Place, Program, ServeOptions};
 use samovar_options::CostOption;
 
@@ -77,9 +77,16 @@ impl Launch {
         Ok(Release { mrenclave: Digest(mrenclave), settings_hash: self.settings_hash()? })
     }
 
-    /// The same, as a client's policy.
+    /// The policy with which a client pins the server that [`run`](Self::run) would start. A folder
+    /// that keeps an image goes on running that one, which may be an earlier release's.
     pub fn pins(&self, place: Place) -> Result<String> {
-        let Release { mrenclave, settings_hash } = self.release(place)?;
+        let folder = self.data.as_deref().filter(|_| place != Place::Native);
+        let kept = folder.map(Deployment::peek).transpose().map_err(Error::failed)?.flatten();
+        let mrenclave = match kept {
+            Some(kept) => Digest(image_of(&kept)?.mrenclave()),
+            None => self.release(place)?.mrenclave,
+        };
+        let settings_hash = self.settings_hash()?;
         Ok(format!("mrenclave = \"{mrenclave}\"\nsettings-hash = \"{settings_hash}\""))
     }
 

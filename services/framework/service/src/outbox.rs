@@ -154,7 +154,7 @@ impl<'a> Outbox<'a> {
     }
 
     /// Passes the health check once all threads have said so. The first time, the host prints
-    /// `line` to standard output, unless it is empty, and tells the program that started the server.
+    /// `line` to standard output, unless it is empty, and gives the ready signal if it was asked for one.
     pub fn ready(&mut self, line: &str) {
         self.sink.act(Action::Ready { ready: true, line });
     }

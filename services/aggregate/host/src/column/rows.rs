@@ -96,7 +96,9 @@ impl<'a> Rows<'a> {
         let name = &self.column.name;
         let cell = bare(self.row.get(self.header.index).unwrap_or_default());
         let first = self.row.iter().map(bare).find(|cell| !cell.is_empty());
-        let Some(first) = first.filter(|first| !first.starts_with("# ")) else { return Ok(None) };
+        if first.is_none_or(|first| first.starts_with("# ")) {
+            return Ok(None);
+        }
         let value = self.marks.read(cell, line);
         if value.is_none() && is_heading(legible(cell)?, name) {
             return Ok(None);
@@ -107,7 +109,9 @@ impl<'a> Rows<'a> {
                 .into());
         }
         // A no-break space in another encoding must not hide a total.
-        let label = first.trim_end_matches([':', ' ', '\0', char::REPLACEMENT_CHARACTER]);
+        let around = [':', ' ', '\0', char::REPLACEMENT_CHARACTER];
+        let mut labels = self.row.iter().map(|cell| bare(cell).trim_matches(around));
+        let label = labels.find(|label| !label.is_empty()).unwrap_or_default();
         self.footer = FOOTERS.iter().any(|it| it.eq_ignore_ascii_case(label)).then_some(line);
         let shown = || cell.chars().take(LONGEST_CELL_SHOWN).collect::<String>();
         if value.is_some() {
