@@ -37,14 +37,14 @@ pub fn build() -> Result<()> {
     let mut listed = Vec::new();
     for ways in RUNS {
         let entries: Vec<_> = entries.iter().filter(|it| ways.contains(&it.way)).collect();
-        for (entry, product) in bundle.compile(ways[0], &entries)? {
-            listed.push(pack::pack(entry, &product, &out)?);
-        }
+        listed.extend(pack::pack(&bundle.compile(ways[0], &entries)?, &out)?);
     }
-    let (count, all) = (listed.len(), listed.join(",\n"));
+    let (statics, all): (Vec<_>, Vec<_>) = listed.into_iter().unzip();
+    let (statics, count, all) = (statics.join("\n"), all.len(), all.join(",\n"));
     let (rustc, cpu_flags) = (&bundle.rustc.release, Codegen::SHIPPED.cpu.flags().join(" "));
     let source = format!(
-        "static ALL: [Payload; {count}] = [{all}];
+        "{statics}
+        static ALL: [Payload; {count}] = [{all}];
         const RUSTC: &str = {rustc:?};
         const CPU_FLAGS: &str = {cpu_flags:?};"
     );

@@ -18,7 +18,7 @@ use serde_json::Value;
 use crate::Result;
 
 /// A way of building a payload.
-#[derive(Clone, Copy, PartialEq, Hash)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Way {
     /// For SGX2 servers.
     Sgx,

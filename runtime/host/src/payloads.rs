@@ -4,6 +4,8 @@
 
 use std::sync::OnceLock;
 
+use zstd_safe::DCtx;
+
 use crate::Error;
 
 /// The ways in which a payload is built. All use the same CPU features.
@@ -23,21 +25,37 @@ pub struct Payload {
     pub name: &'static str,
     /// What it was built for.
     pub build: Build,
-    deflated: &'static [u8],
+    packed: &'static [u8],
+    /// A packed program that `packed` refers to for the code that the two have in common.
+    base: Option<&'static [u8]>,
     elf: OnceLock<Vec<u8>>,
 }
 
 impl Payload {
-    /// A payload whose ELF has been compressed with DEFLATE.
-    pub const fn new(name: &'static str, build: Build, deflated: &'static [u8]) -> Self {
-        Self { name, build, deflated, elf: OnceLock::new() }
+    /// A payload whose ELF has been compressed with Zstandard, with the ELF in `base` as its prefix.
+    pub const fn new(
+        name: &'static str,
+        build: Build,
+        packed: &'static [u8],
+        base: Option<&'static [u8]>,
+    ) -> Self {
+        Self { name, build, packed, base, elf: OnceLock::new() }
     }
 
     /// The program, which the first call unpacks.
     pub fn elf(&self) -> &[u8] {
-        let unpack = || miniz_oxide::inflate::decompress_to_vec(self.deflated);
-        self.elf.get_or_init(|| unpack().expect("the build script packed it"))
+        self.elf.get_or_init(|| {
+            let prefix = self.base.map_or(Some(Vec::new()), |base| unpack(base, &[]));
+            prefix.and_then(|it| unpack(self.packed, &it)).expect("the build script packed it")
+        })
     }
+}
+
+fn unpack(packed: &[u8], prefix: &[u8]) -> Option<Vec<u8>> {
+    let size = zstd_safe::get_frame_content_size(packed).ok()??;
+    let (mut context, mut elf) = (DCtx::create(), Vec::with_capacity(size.try_into().ok()?));
+    context.ref_prefix(prefix).ok()?;
+    context.decompress(&mut elf, packed).ok().map(|_| elf)
 }
 
 /// All the payloads of this build of `samovar`.

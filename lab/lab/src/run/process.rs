@@ -117,8 +117,19 @@ impl Process {
     }
 
     /// Asks it to stop with SIGTERM, and kills it after `grace`. Ctrl-C does not cut this short.
-    pub fn stop_within(mut self, grace: Duration) -> Result<Finished> {
+    pub fn stop_within(self, grace: Duration) -> Result<Finished> {
         self.signal(libc::SIGTERM);
+        self.kill_after(grace)
+    }
+
+    /// Stops servers that are connected to each other, as [`stop_within`](Self::stop_within) does.
+    /// All are asked before any is waited for, as each waits for its peers to hang up.
+    pub fn stop_together(all: Vec<Self>, grace: Duration) {
+        all.iter().for_each(|process| process.signal(libc::SIGTERM));
+        all.into_iter().for_each(|process| drop(process.kill_after(grace)));
+    }
+
+    fn kill_after(mut self, grace: Duration) -> Result<Finished> {
         let ended = self.ended.recv_timeout(grace).unwrap_or_else(|_| Instant::now());
         self.collect(ended)
     }

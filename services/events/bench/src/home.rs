@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use samovar_command::{Error, Result};
 use samovar_events_node::boards::HasBoard;
-use samovar_lab::Runner;
+use samovar_lab::{Process, Runner};
 use samovar_service_bench::{Admin, Metrics, Server};
 use tempfile::TempDir;
 
@@ -81,8 +81,7 @@ impl Home {
 /// processor time would count as other programs', and the machine would seem busy.
 impl Drop for Home {
     fn drop(&mut self) {
-        for (_, node) in self.nodes.drain(..) {
-            let _ = node.process.stop_within(GRACE);
-        }
+        self.deployer.hang_up();
+        Process::stop_together(self.nodes.drain(..).map(|it| it.1.process).collect(), GRACE);
     }
 }

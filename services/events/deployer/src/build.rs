@@ -56,10 +56,9 @@ impl Deployer {
         }
         let (program, heap_size) = (&*self.stamped(module, key)?.leak(), module.heap_size);
         let is_enclave = kind != Kind::Native;
-        let image = is_enclave
-            .then(|| samovar_events_node::launch(program, heap_size).image())
-            .transpose()?;
-        let mrenclave = Digest(image.map_or([0; 32], |it| it.mrenclave()));
+        let measured =
+            is_enclave.then(|| samovar_events_node::launch(program, heap_size).mrenclave());
+        let mrenclave = measured.transpose()?.unwrap_or(Digest([0; 32]));
         Ok(Built { program, is_enclave, heap_size, mrenclave, on_board: None })
     }
 

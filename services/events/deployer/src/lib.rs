@@ -117,6 +117,11 @@ impl Deployer {
         self.store.save(&self.state)
     }
 
+    /// Closes the connections to the nodes. The next order opens a new one.
+    pub fn hang_up(&mut self) {
+        self.links.clear();
+    }
+
     fn say(&self, progress: impl std::fmt::Display) {
         if !self.is_quiet {
             eprintln!("{progress}");

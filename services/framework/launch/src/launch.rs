@@ -8,7 +8,7 @@ use samovar_abi::batch::{Duty, Start};
 use samovar_attest::{Digest, Policy, Release};
 use samovar_command::{Error, Result};
 use samovar_host::{Backend, Deployment, Outcome, cost, program_from_bytes};
-use samovar_image::Image;
+use samovar_image::{Image, Layout};
 use samovar_reactor::{Extras, Reactor, Settings};
 
 use crate::deployed::{Deployed, image_of};
@@ -59,22 +59,31 @@ impl Launch {
 
     /// Its image, signed with the built-in key.
     pub fn image(&self) -> Result<Image> {
-        let settings = samovar_image::Settings {
+        Image::from_elf(self.program.sgx().into(), self.image_settings()).map_err(Error::usage)
+    }
+
+    /// The measurement of its image, which takes less time to find than the image does to make.
+    pub fn mrenclave(&self) -> Result<Digest> {
+        let layout = Layout::from_elf(self.program.sgx(), self.image_settings());
+        Ok(Digest(layout.map_err(Error::usage)?.measure()))
+    }
+
+    fn image_settings(&self) -> samovar_image::Settings {
+        samovar_image::Settings {
             heap_size: self.heap_size,
             stack_size: STACK_SIZE,
             threads: self.threads.saturating_add(self.extra_threads),
             ..Default::default()
-        };
-        Image::from_elf(self.program.sgx().into(), settings).map_err(Error::usage)
+        }
     }
 
     /// What its clients pin when it runs there.
     pub fn release(&self, place: Place) -> Result<Release> {
         let mrenclave = match place {
-            Place::Native => [0; 32],
-            Place::Enclave(_) => self.image()?.mrenclave(),
+            Place::Native => Digest([0; 32]),
+            Place::Enclave(_) => self.mrenclave()?,
         };
-        Ok(Release { mrenclave: Digest(mrenclave), settings_hash: self.settings_hash()? })
+        Ok(Release { mrenclave, settings_hash: self.settings_hash()? })
     }
 
     /// The policy with which a client pins the server that [`run`](Self::run) would start. A folder

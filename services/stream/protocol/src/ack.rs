@@ -18,6 +18,7 @@ pub struct Receipt {
 
 impl Receipt {
     /// The receipt for a line, which is given without its end.
+    #[inline]
     pub fn of(line: &[u8]) -> Self {
         Self { checksum: crc32fast::hash(line), size: line.len() }
     }
@@ -45,6 +46,7 @@ pub struct Ack<'a> {
 
 impl<'a> Ack<'a> {
     /// Appends it, with its line feed.
+    #[inline]
     pub fn write(&self, out: &mut Vec<u8>) {
         put_number(out, CHECKSUM, self.receipt.checksum.into());
         put_number(out, SIZE, self.receipt.size as u64);
@@ -58,6 +60,7 @@ impl<'a> Ack<'a> {
     }
 
     /// Reads a line that has no line feed.
+    #[inline]
     pub fn parse(line: &'a [u8]) -> Option<Self> {
         let mut rest = line.strip_suffix(b"\r").unwrap_or(line);
         let receipt = Receipt {
