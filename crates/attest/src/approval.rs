@@ -7,9 +7,20 @@ use graviola::signing::eddsa::{Ed25519SigningKey, Ed25519VerifyingKey};
 use serde::{Deserialize, Serialize};
 use zeroize::Zeroizing;
 
-use crate::{Check, Digest, Invalid, Policy, Refusal, TcbStatus, decode_pem, encode_pem};
+use crate::{
+    Check, Digest, Invalid, Policy, Refusal, TCB_EVALUATION_FLOOR, TcbStatus, decode_pem,
+    encode_pem,
+};
 
-const FORMAT: u32 = 1;
+/// Format 1 has no generation, and is for the first. An approval is written in it whenever it can
+/// be, as enclaves of 0.1.0 read no other.
+fn format_for(generation: u32) -> u32 {
+    if generation == first_generation() { 1 } else { 2 }
+}
+
+const fn first_generation() -> u32 {
+    1
+}
 
 /// All of an Ed25519 key in RFC 8410's form but its seed. graviola writes the later form with the
 /// public key, which OpenSSL 3.0 cannot read.
@@ -26,7 +37,8 @@ pub struct Release {
 
 /// A signed permission for one release to hand its data to another.
 ///
-/// It names both releases, so it can neither move data backwards nor serve another deployment.
+/// It names both releases, so it can neither move data backwards nor serve another deployment. It
+/// also names a generation of the data key, so it opens nothing that is written under a later one.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Approval {
     format: u32,
@@ -34,6 +46,10 @@ pub struct Approval {
     pub from: Release,
     /// The release that may receive the data.
     pub to: Release,
+    /// The generation that the data key of `from` must have. It is 1 in a new deployment, and rises
+    /// with each upgrade and each update of the microcode.
+    #[serde(default = "first_generation", skip_serializing_if = "is_first")]
+    pub generation: u32,
     /// The TCB states that both releases accept besides those in their policies.
     ///
     /// Changing a policy changes the sealing key. Without this field, the data could never leave a
@@ -45,6 +61,10 @@ pub struct Approval {
     signature: Vec<u8>,
 }
 
+fn is_first(generation: &u32) -> bool {
+    *generation == first_generation()
+}
+
 impl Approval {
     /// Reads an approval from the JSON that `samovar upgrade approve` writes.
     pub fn from_json(json: &str) -> Result<Self, Invalid> {
@@ -52,8 +72,12 @@ impl Approval {
             Invalid(format!("the approval is unusable ({cause}); run `samovar upgrade approve`"))
         };
         let approval: Self = serde_json::from_str(json).map_err(|cause| unusable(&cause))?;
-        if approval.format != FORMAT {
-            return Err(unusable(&format_args!("it has format {}, not {FORMAT}", approval.format)));
+        let expected = format_for(approval.generation);
+        if approval.format != expected {
+            return Err(unusable(&format_args!(
+                "it has format {}, not {expected}",
+                approval.format
+            )));
         }
         Ok(approval)
     }
@@ -80,8 +104,12 @@ impl Approval {
         let Self { from, to, .. } = self;
         let releases = [from.mrenclave, from.settings_hash, to.mrenclave, to.settings_hash];
         let states: String = self.allow_tcb.iter().map(|status| format!("{status}\0")).collect();
+        let heading = match format_for(self.generation) {
+            1 => b"samovar upgrade 1\0".to_vec(),
+            _ => [&b"samovar upgrade 2\0"[..], &self.generation.to_le_bytes()].concat(),
+        };
         [
-            b"samovar upgrade 1\0",
+            &heading,
             releases.map(|it| it.0).as_flattened(),
             &self.min_tcb_evaluation.to_le_bytes(),
             states.as_bytes(),
@@ -120,10 +148,10 @@ impl UpgradeKey {
         Digest(self.0.public_key().as_bytes())
     }
 
-    /// Signs an approval that lets `from` hand its data key to `to`, under the TCB rules of their
-    /// policies.
+    /// Signs an approval that lets `from` hand the first generation of its data key to `to`, under
+    /// the TCB rules of their policies.
     pub fn approve(&self, from: Release, to: Release) -> Approval {
-        self.approve_with_tcb(from, to, BTreeSet::new(), 0)
+        self.approve_with_tcb(from, to, BTreeSet::new(), TCB_EVALUATION_FLOOR)
     }
 
     /// Signs an approval that lets `from` hand its data key to `to`, with [more TCB
@@ -136,9 +164,22 @@ impl UpgradeKey {
         allow_tcb: BTreeSet<TcbStatus>,
         min_tcb_evaluation: u32,
     ) -> Approval {
-        let signature = Vec::new();
+        self.approve_generation(from, to, first_generation(), allow_tcb, min_tcb_evaluation)
+    }
+
+    /// Signs an approval as [`approve_with_tcb`](Self::approve_with_tcb) does, for any
+    /// [generation](Approval::generation) of the data key.
+    pub fn approve_generation(
+        &self,
+        from: Release,
+        to: Release,
+        generation: u32,
+        allow_tcb: BTreeSet<TcbStatus>,
+        min_tcb_evaluation: u32,
+    ) -> Approval {
+        let (format, signature) = (format_for(generation), Vec::new());
         let unsigned =
-            Approval { format: FORMAT, from, to, allow_tcb, min_tcb_evaluation, signature };
+            Approval { format, from, to, generation, allow_tcb, min_tcb_evaluation, signature };
         Approval { signature: self.0.sign(&unsigned.message()).into(), ..unsigned }
     }
 }

@@ -14,6 +14,12 @@ use crate::{Check, Digest, Evidence, Invalid, Refusal, Root, TcbStatus};
 pub const BUILT_IN_SIGNER: Digest =
     Digest::from_hex(b"5ec6bdbac2bb8f856062552dca83c17f5c8655b876b9894e9aae3b053fc2ac61");
 
+/// The lowest TCB evaluation number that this release's enclaves accept from one another, whatever
+/// their policies say. An enclave's host supplies its clock and its collateral, and could otherwise
+/// present a platform as it was judged before a flaw was found. Intel published this evaluation in
+/// May 2025. Raise the number in each release that follows a TCB recovery.
+pub const TCB_EVALUATION_FLOOR: u32 = 19;
+
 /// The requirements that evidence must meet. The default accepts any production enclave on
 /// up-to-date hardware.
 ///

@@ -84,6 +84,18 @@ fn an_approval_of_format_1_holds_for_its_key_its_releases_and_its_tcb_rules_alon
 }
 
 #[test]
+fn an_approval_of_format_2_holds_for_its_generation_alone() {
+    let json = include_str!("data/approval-2.json");
+    let policy = Policy::from_toml(
+        r#"upgrade-key = "46f3296495559bdf6470658496071b25a3e3a970dfa3f4151256b5d4ae1bc46c""#,
+    )
+    .unwrap();
+    let check = |json: &str| Approval::from_json(json).unwrap().check(&policy);
+    assert_eq!(check(json), Ok(()));
+    assert!(check(&json.replace("\"generation\": 3", "\"generation\": 4")).is_err());
+}
+
+#[test]
 fn a_time_takes_its_offset_into_account() {
     assert_eq!("2025-07-04T12:28:44.5+02:00".parse(), Ok(Time(1_751_624_924)));
     assert_eq!(Time(1_751_624_924).to_string(), "2025-07-04T10:28:44Z");

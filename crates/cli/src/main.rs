@@ -11,13 +11,13 @@ use std::process::ExitCode;
 
 use clap::error::ErrorKind;
 use clap::{CommandFactory, FromArgMatches};
-use samovar_command::{Error, Result};
+use samovar_command::{Error, Result, check_printed, note_printed};
 
 use bench::BenchCommand;
 use commands::Cli;
 
 fn main() -> ExitCode {
-    run().unwrap_or_else(|error| {
+    run().and_then(|status| check_printed().map(|()| status)).unwrap_or_else(|error| {
         let _ = writeln!(io::stderr(), "samovar: {error}");
         ExitCode::from(error.exit_code())
     })
@@ -31,16 +31,22 @@ fn command() -> clap::Command {
 
 fn run() -> Result<ExitCode> {
     let arguments = samovar_tools::own_options_first(std::env::args_os().collect());
-    let matches = command().try_get_matches_from(arguments).map_err(in_one_line)?;
+    let matches = match command().try_get_matches_from(arguments) {
+        Err(help) if !help.use_stderr() => {
+            note_printed(help.print());
+            return Ok(ExitCode::SUCCESS);
+        }
+        matches => matches.map_err(in_one_line)?,
+    };
     match matches.subcommand() {
         Some(("bench", matches)) => BenchCommand::new().run(matches).map(|()| ExitCode::SUCCESS),
         _ => Cli::from_arg_matches(&matches).map_err(in_one_line)?.command.run(),
     }
 }
 
-/// Prints help or the version and exits, or else makes one line of clap's several.
+/// Prints the help of a command that lacks its subcommand and exits, or else makes one line of clap's several.
 fn in_one_line(error: clap::Error) -> Error {
-    if !error.use_stderr() || error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand {
+    if error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand {
         error.exit();
     }
     let text = error.to_string();

@@ -16,7 +16,7 @@ const LIFETIME: Duration = Duration::from_hours(30 * 24);
 const LEEWAY: Duration = Duration::from_hours(1);
 
 const TCB_DATE: &str = "2000-01-01T00:00:00Z";
-const TCB_EVALUATION: u32 = 1;
+const TCB_EVALUATION: u32 = samovar_attest::TCB_EVALUATION_FLOOR;
 
 /// Collateral for simulated quotes, as if fetched at `now`.
 pub fn collateral(now: Time) -> Result<Collateral, Error> {

@@ -1,6 +1,6 @@
 //! The running enclave, bound to its settings.
 
-use samovar_attest::{Digest, Identity, Policy, Release};
+use samovar_attest::{Digest, Identity, Policy, Release, TCB_EVALUATION_FLOOR};
 use sgx_isa::AttributesFlags;
 
 use crate::Error;
@@ -73,10 +73,12 @@ impl Enclave {
     }
 
     /// Returns the policy by which to judge the other enclaves of a cluster. Unless the enclave's
-    /// own policy says otherwise, they must have this enclave's settings and measurement.
+    /// own policy says otherwise, they must have this enclave's settings and measurement. Their
+    /// collateral is never older than [`TCB_EVALUATION_FLOOR`].
     pub fn policy_for_peers(&self) -> Policy {
         let mut policy = self.policy.clone();
         policy.settings_hash.get_or_insert(self.settings_hash);
+        policy.min_tcb_evaluation = policy.min_tcb_evaluation.max(TCB_EVALUATION_FLOOR);
         if !policy.names_an_enclave() {
             policy.mrenclave.insert(self.identity.mrenclave);
         }

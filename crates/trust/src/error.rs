@@ -27,6 +27,8 @@ pub enum Error {
          measurement, or sign with --key"
     )]
     PublicSigner,
+    #[error("the data key has its most generations; move the data to a new deployment")]
+    Generations,
     #[error("the platform failed: {0}")]
     Platform(String),
     #[error("the hand-over failed ({0}); nothing is lost, so see the peer's message and try again")]

@@ -1,7 +1,7 @@
 //! Moving a data key from one release to the next.
 //!
-//! The two speak mutually attested TLS, in which the old release is the server and sends the key's
-//! 32 bytes. Each checks the other against the approval: the old one so that the key stays secret,
+//! The two speak mutually attested TLS, in which the old release is the server and sends 32 bytes
+//! for each of the key's generations, the oldest first. Each checks the other against the approval: the old one so that the key stays secret,
 //! the new one so that the host cannot plant a key of its own.
 
 use std::io::{ErrorKind, Read, Write};
@@ -10,8 +10,7 @@ use std::sync::Arc;
 
 use rustls::{ClientConnection, Connection, ServerConnection};
 use samovar_attest::tls::{self, Clock, Verifier};
-use samovar_attest::{Approval, Check, Policy, Release};
-use zeroize::Zeroizing;
+use samovar_attest::{Approval, Check, Policy, Release, TCB_EVALUATION_FLOOR};
 
 use crate::{Credentials, DataKey, Error};
 
@@ -50,6 +49,13 @@ impl Handover {
         clock: &Clock,
     ) -> Result<Self, Error> {
         let successor = verifier(credentials, approval, approval.from, approval.to)?;
+        if key.generation() != approval.generation {
+            let (approved, actual) = (approval.generation, key.generation());
+            return Err(Error::Refused(Check::Approval.refuse(format!(
+                "it is for generation {approved} of the data key, which has generation {actual}; \
+                 approve with --generation {actual}"
+            ))));
+        }
         let mut config = tls::server_config(credentials.clone(), Some(successor), clock);
         config.alpn_protocols = vec![PROTOCOL.into()];
         let connection = ServerConnection::new(config.into()).map_err(Error::handover)?;
@@ -67,7 +73,10 @@ impl Handover {
         let mut config = tls::client_config(predecessor, Some(credentials.clone()), clock);
         config.alpn_protocols = vec![PROTOCOL.into()];
         let connection = ClientConnection::new(config.into(), Ipv4Addr::UNSPECIFIED.into());
-        let state = State::Taking { key: DataKey(Zeroizing::default()), filled: 0 };
+        if !(1..DataKey::MOST_GENERATIONS).contains(&approval.generation) {
+            return Err(Error::Generations);
+        }
+        let state = State::Taking { key: DataKey::zeroed(approval.generation as usize), filled: 0 };
         Ok(Self { connection: connection.map_err(Error::handover)?.into(), state })
     }
 
@@ -99,7 +108,8 @@ impl Handover {
         matches!(self.state, State::Given | State::Taken(_))
     }
 
-    /// Returns the received key if this is the successor's end and the hand-over is done.
+    /// Returns the received key if this is the successor's end and the hand-over is done. It has a
+    /// [new generation](DataKey::next_generation), which the old release never learns.
     pub fn into_key(self) -> Option<DataKey> {
         match self.state {
             State::Taken(key) => Some(key),
@@ -113,20 +123,24 @@ impl Handover {
         }
         match &mut self.state {
             State::Giving(key) => {
-                self.connection.writer().write_all(&*key.0).map_err(Error::handover)?;
+                self.connection
+                    .writer()
+                    .write_all(key.0.as_flattened())
+                    .map_err(Error::handover)?;
                 self.connection.send_close_notify();
                 self.state = State::Given;
             }
             State::Taking { key, filled } => {
-                while *filled < key.0.len() {
-                    match self.connection.reader().read(&mut key.0[*filled..]) {
+                let bytes = key.0.as_flattened_mut();
+                while *filled < bytes.len() {
+                    match self.connection.reader().read(&mut bytes[*filled..]) {
                         Ok(0) => return Err(Error::Handover("the peer sent no key".into())),
                         Ok(len) => *filled += len,
                         Err(error) if error.kind() == ErrorKind::WouldBlock => return Ok(()),
                         Err(error) => return Err(Error::handover(error)),
                     }
                 }
-                self.state = State::Taken(key.clone());
+                self.state = State::Taken(key.next_generation()?);
             }
             State::Given | State::Taken(_) => {}
         }
@@ -155,7 +169,8 @@ fn verifier(
         mrenclave: [peer.mrenclave].into(),
         settings_hash: Some(peer.settings_hash),
         allow_tcb: &policy.allow_tcb | &approval.allow_tcb,
-        min_tcb_evaluation: policy.min_tcb_evaluation.max(approval.min_tcb_evaluation),
+        min_tcb_evaluation: (policy.min_tcb_evaluation.max(approval.min_tcb_evaluation))
+            .max(TCB_EVALUATION_FLOOR),
         // A host can launch any measurement for debugging, so that takes more than the policy.
         allow_debug: policy.allow_debug && enclave.identity().debug,
         allow_simulated: policy.allow_simulated,

@@ -19,6 +19,9 @@ use crate::{DataKey, Enclave, Error};
 const MAGIC: &[u8] = b"SEAL";
 const FORMAT: u8 = 1;
 
+/// The number of bytes by which sealed data is longer than its secret.
+pub(crate) const OVERHEAD: usize = MAGIC.len() + 1 + 2 + 16 + 32 + DataKey::OVERHEAD;
+
 /// The set of enclaves that can open sealed data.
 ///
 /// In either case, an enclave must be on the same machine, have the same settings, product and
@@ -127,9 +130,9 @@ impl Enclave {
             ErrorCode::InvalidCpusvn => Error::NewerMicrocode,
             _ => Error::platform(format!("EGETKEY returned {code:?}")),
         })?);
-        let mut key = DataKey(Zeroizing::default());
+        let mut key = DataKey::zeroed(1);
         Hkdf::<Sha256>::new(Some(&self.release().settings_hash.0), &*seal_key)
-            .expand(&header.to_bytes(), &mut *key.0)
+            .expand(&header.to_bytes(), &mut key.0[0])
             .expect("HKDF gives far more than 32 bytes");
         Ok(key)
     }

@@ -6,7 +6,7 @@ use std::io::Write;
 
 use rustls::ServerConnection;
 use samovar_trust::attest::tls::{self, Clock};
-use samovar_trust::attest::{Approval, Check, TcbStatus, UpgradeKey};
+use samovar_trust::attest::{Approval, Check, TCB_EVALUATION_FLOOR, TcbStatus, UpgradeKey};
 use samovar_trust::{DataKey, Error, Handover};
 use support::{Change, NOW, Setup};
 
@@ -113,14 +113,15 @@ fn an_approval_adds_tcb_states_and_raises_the_floor_at_both_ends() {
     let (upgrade, key, clock) = (Upgrade::new(), DataKey::generate().unwrap(), Clock::at(NOW));
     let behind: Change = |it| it.cpu_svn = 1;
     let tolerant: Change = |it| (it.cpu_svn, it.policy.allow_tcb) = (1, [OutOfDate].into());
-    let (same, strict): (Change, Change) = (|_| {}, |it| it.policy.min_tcb_evaluation = 2);
-    // The simulator's collateral is from evaluation 1.
+    let (same, strict): (Change, Change) =
+        (|_| {}, |it| it.policy.min_tcb_evaluation = TCB_EVALUATION_FLOOR + 1);
+    // The simulator's collateral is from the evaluation of the floor.
     for (old, new, state, floor, expected) in [
         (behind, behind, OutOfDate, 1, None),
         (tolerant, tolerant, SWHardeningNeeded, 0, None),
         (behind, same, SWHardeningNeeded, 0, Some(Check::Tcb)),
         (same, behind, SWHardeningNeeded, 0, Some(Check::Tcb)),
-        (same, same, OutOfDate, 2, Some(Check::TcbEvaluation)),
+        (same, same, OutOfDate, TCB_EVALUATION_FLOOR + 1, Some(Check::TcbEvaluation)),
         (strict, same, OutOfDate, 1, Some(Check::TcbEvaluation)),
         (same, strict, OutOfDate, 1, Some(Check::TcbEvaluation)),
     ] {
@@ -160,4 +161,34 @@ fn a_reply_from_the_old_releases_service_port_is_not_taken_for_the_key() {
     let mut reply = Vec::new();
     service.write_tls(&mut reply).unwrap();
     assert!(taker.receive(&reply).unwrap_err().to_string().contains("not there for a hand-over"));
+}
+
+#[test]
+fn the_successor_writes_under_a_generation_that_no_earlier_approval_reaches() {
+    let (upgrade, first, clock) = (Upgrade::new(), DataKey::generate().unwrap(), Clock::at(NOW));
+    let Upgrade { old, new, .. } = &upgrade;
+    let second = carry(upgrade.give(old, new, &first), upgrade.take(old, new), |_| {});
+    let sealed = second.unwrap().unwrap().seal(&new.enclave()).unwrap();
+    let second = DataKey::unseal(&new.enclave(), &sealed).unwrap();
+    assert_eq!([second.generation(), DataKey::generation_of(&sealed)], [2, 2]);
+    let [early, late] = [&first, &second].map(|key| key.encrypt(b"", b"data").unwrap());
+    assert!(matches!(first.decrypt(b"", &late), Err(Error::Foreign)));
+
+    let (from, to) = (new.enclave().release(), old.enclave().release());
+    let give = |approval: &Approval| Handover::give(&new.credentials(), approval, &second, &clock);
+    let mut stale = upgrade.key.approve(from, to);
+    assert_eq!(failed_check(give(&stale)), Check::Approval);
+    stale.generation = 2;
+    assert_eq!(failed_check(give(&stale)), Check::Approval);
+    let fresh = upgrade.key.approve_generation(from, to, 2, [].into(), 0).to_json();
+    let fresh = Approval::from_json(&fresh).unwrap();
+    let taker = Handover::take(&old.credentials(), &fresh, &clock).unwrap();
+    let third = carry(give(&fresh).unwrap(), taker, |_| {}).unwrap().unwrap();
+    assert!([early, late].iter().all(|it| *third.decrypt(b"", it).unwrap() == b"data"));
+}
+
+#[test]
+fn peers_are_held_to_the_floor_whatever_the_policy_says() {
+    let policy = Setup::new().enclave().policy_for_peers();
+    assert_eq!(policy.min_tcb_evaluation, TCB_EVALUATION_FLOOR);
 }

@@ -87,7 +87,10 @@ fn each_check_refuses_servers_and_clients_alike() {
     let lax =
         Policy { allow_debug: true, allow_tcb: [TcbStatus::OutOfDate].into(), ..usual.clone() };
     let real_only = Policy { allow_simulated: false, ..usual.clone() };
-    let recent = |min_tcb_evaluation| Policy { min_tcb_evaluation, ..usual.clone() };
+    let recent = |nth: u32| Policy {
+        min_tcb_evaluation: samovar_trust::attest::TCB_EVALUATION_FLOOR + nth - 1,
+        ..usual.clone()
+    };
     let peers: [(Change, &Policy, Option<Check>); 14] = [
         (|it| it.machine += 1, &strict, None),
         (|it| it.identity.svn += 1, &strict, None),

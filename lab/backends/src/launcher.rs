@@ -109,6 +109,8 @@ impl Launcher for Backends {
         samovar_host::cpu::check_default_features().map_err(Error::usage)?;
         let mut command = Command::new(env::current_exe().map_err(Error::failed)?);
         command.args(arguments).args(["--on", backend, "--cost-model", &self.cost_model.to_json()]);
+        // A benchmark has no secrets, and its report warns of a CPU that needs hardening.
+        command.arg("--allow-unhardened");
         Ok(command)
     }
 

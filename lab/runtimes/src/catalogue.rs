@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use samovar_command::input::{in_file, read_text};
+use samovar_command::input::{in_file, read_toml};
 use samovar_command::{Error, Result};
 
 use crate::{Kind, Recipe, SOURCES};
@@ -26,7 +26,7 @@ impl Catalogue {
         }
         for (index, path) in files.iter().enumerate() {
             let refuse = |why: &str| in_file(path)(why.to_owned());
-            let mut kind = Kind::parse(&read_text(path)?, has_sgx).map_err(|why| refuse(&why))?;
+            let mut kind = Kind::parse(&read_toml(path)?, has_sgx).map_err(|why| refuse(&why))?;
             let name = Self::name_of(path);
             let is_plain = |it: char| it.is_alphanumeric() || "-_.".contains(it);
             if name.is_empty() || !name.chars().all(is_plain) {

@@ -22,6 +22,8 @@ pub enum Error {
     TestsFailed(Shared),
     /// The user pressed Ctrl-C, or sent a signal to the same effect.
     Interrupted,
+    /// The same, for a command that has more to say about what was done.
+    InterruptedAfter(Shared),
 }
 
 /// The result of a command.
@@ -50,7 +52,7 @@ impl Error {
             Self::Failed(_) => 1,
             Self::Usage(_) => 2,
             Self::TestsFailed(_) => 101,
-            Self::Interrupted => 130,
+            Self::Interrupted | Self::InterruptedAfter(_) => 130,
         }
     }
 }
@@ -58,7 +60,10 @@ impl Error {
 impl fmt::Display for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Usage(cause) | Self::Failed(cause) | Self::TestsFailed(cause) => {
+            Self::Usage(cause)
+            | Self::Failed(cause)
+            | Self::TestsFailed(cause)
+            | Self::InterruptedAfter(cause) => {
                 write!(formatter, "{cause}")
             }
             Self::Interrupted => formatter.write_str("interrupted; finished runs were kept"),
@@ -69,7 +74,10 @@ impl fmt::Display for Error {
 impl StdError for Error {
     fn source(&self) -> Option<&(dyn StdError + 'static)> {
         match self {
-            Self::Usage(cause) | Self::Failed(cause) | Self::TestsFailed(cause) => Some(&**cause),
+            Self::Usage(cause)
+            | Self::Failed(cause)
+            | Self::TestsFailed(cause)
+            | Self::InterruptedAfter(cause) => Some(&**cause),
             Self::Interrupted => None,
         }
     }

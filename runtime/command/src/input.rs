@@ -14,6 +14,10 @@ use crate::{Cause, Context, Error, Result};
 
 const LARGEST: usize = 4 << 20;
 
+/// Each of these characters can begin a table, which takes the parser over a kilobyte.
+const TOML_OPENERS: [char; 3] = ['[', '{', '.'];
+const MOST_TOML_OPENERS: usize = 100_000;
+
 /// The bytes, in one allocation that is wiped, as they may be a key.
 pub fn read(path: &Path) -> Result<Zeroizing<Vec<u8>>> {
     let mut bytes = Zeroizing::new(Vec::with_capacity(LARGEST + 2));
@@ -46,6 +50,26 @@ pub fn read_text(path: &Path) -> Result<String> {
         return Err(in_file(path)("it is empty; check the path"));
     }
     Ok(text)
+}
+
+/// Reads the text of a TOML file, and refuses one that would take too much memory to parse.
+pub fn read_toml(path: &Path) -> Result<String> {
+    let text = read_text(path)?;
+    if text.matches(TOML_OPENERS).count() > MOST_TOML_OPENERS {
+        return Err(in_file(path)(
+            "it has over 100,000 brackets, braces and dots, too many for what it should be; check the path",
+        ));
+    }
+    Ok(text)
+}
+
+/// Reads a secret of one line from a file, or from standard input if `path` is `-`. Unlike a command
+/// line, neither shows to the machine's other users.
+pub fn read_secret(path: &Path) -> Result<Zeroizing<String>> {
+    let bytes = read(if path == Path::new("-") { Path::new("/dev/stdin") } else { path })?;
+    let text = Zeroizing::new(decoding::whole(&bytes));
+    let line = decoding::legible(text.trim_end_matches(['\r', '\n'])).map_err(in_file(path))?;
+    Ok(line.to_owned().into())
 }
 
 /// Binary data, which may have been written out in hex or in base64.

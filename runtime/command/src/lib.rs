@@ -12,4 +12,4 @@ pub mod text;
 
 pub use context::Context;
 pub use error::{Cause, Error, Result};
-pub use output::{Output, print, tell};
+pub use output::{Output, check_printed, note_printed, print, print_or_fail, tell};

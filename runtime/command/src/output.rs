@@ -3,6 +3,7 @@
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::time::SystemTime;
 
 use crate::{Cause, Context, Error, Result};
@@ -69,9 +70,35 @@ fn dated_folder() -> PathBuf {
     folder
 }
 
-/// Prints a result. A reader that has gone away, such as `head`, is no error.
+/// The first failure to print a result.
+static UNPRINTED: OnceLock<Error> = OnceLock::new();
+
+/// Prints a result. If that fails the command goes on, and [`check_printed`] fails it at its end. A
+/// reader that has gone away, such as `head`, is no error.
 pub fn print(text: impl std::fmt::Display) {
-    let _ = writeln!(io::stdout(), "{text}");
+    note_printed(writeln!(io::stdout(), "{text}"));
+}
+
+/// Treats the outcome of a write to standard output as [`print`] does.
+pub fn note_printed(outcome: io::Result<()>) {
+    if let Some(cause) = outcome.err().filter(|it| it.kind() != io::ErrorKind::BrokenPipe) {
+        UNPRINTED.get_or_init(|| unprinted(cause));
+    }
+}
+
+/// Prints a result that must not be lost, such as a secret that is shown only once.
+pub fn print_or_fail(text: impl std::fmt::Display) -> Result<()> {
+    writeln!(io::stdout(), "{text}").map_err(unprinted)
+}
+
+/// Fails if any result could not be printed.
+pub fn check_printed() -> Result<()> {
+    note_printed(io::stdout().flush());
+    UNPRINTED.get().cloned().map_or(Ok(()), Err)
+}
+
+fn unprinted(cause: io::Error) -> Error {
+    Error::failed(Context::aside("cannot write the output", cause).remedy("send it elsewhere"))
 }
 
 /// Prints progress or a warning, as one harmless line.

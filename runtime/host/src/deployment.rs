@@ -5,6 +5,7 @@
 //! format-1/current                 the name of the release in use
 //! format-1/first                   what becomes `current`, while the first key is being stored
 //! format-1/MRENCLAVE-SETTINGS/     image.sgxs  image.sig  policy.toml  manifest  key.sealed
+//!                                  batch-version, which is 1 if it is absent
 //! ```
 
 use std::fs::{self, File};
@@ -25,6 +26,7 @@ const SIGNATURE: &str = "image.sig";
 const POLICY: &str = "policy.toml";
 const MANIFEST: &str = "manifest";
 const KEY: &str = "key.sealed";
+const BATCH_VERSION: &str = "batch-version";
 
 /// A deployment's folder, locked against other processes. After a crash at any point, the current
 /// release is whole and has its key.
@@ -94,6 +96,8 @@ impl Deployment {
             image.save(&partial.join(IMAGE))?;
             replace(&partial.join(POLICY), policy.as_bytes())?;
             replace(&partial.join(MANIFEST), manifest)?;
+            let version = samovar_abi::batch::VERSION.to_string();
+            replace(&partial.join(BATCH_VERSION), version.as_bytes())?;
             rename(&partial, &release).map_err(failed(&release))?;
         }
         let release = KeptRelease(release);
@@ -177,6 +181,12 @@ impl KeptRelease {
     /// The sealed data key of a release that has been put to use.
     pub fn sealed_key(&self) -> Result<Vec<u8>, Error> {
         self.read(KEY)
+    }
+
+    /// The [version](samovar_abi::batch::VERSION) of the batches that the image speaks.
+    pub fn batch_version(&self) -> u32 {
+        let text = fs::read_to_string(self.0.join(BATCH_VERSION)).ok();
+        text.and_then(|it| it.trim().parse().ok()).unwrap_or(1)
     }
 
     fn read(&self, name: &str) -> Result<Vec<u8>, Error> {

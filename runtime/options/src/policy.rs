@@ -69,12 +69,12 @@ impl PolicyOptions {
 
 /// Reads a policy from a TOML file.
 pub fn read(path: &Path) -> Result<Policy> {
-    Policy::from_toml(&input::read_text(path)?).map_err(in_file(path))
+    Policy::from_toml(&input::read_toml(path)?).map_err(in_file(path))
 }
 
 /// The text of a valid policy.
 pub fn read_text(path: &Path) -> Result<String> {
-    let text = input::read_text(path)?;
+    let text = input::read_toml(path)?;
     Policy::from_toml(&text).map(|_| text).map_err(in_file(path))
 }
 

@@ -1,4 +1,4 @@
-//! Keeping a server's collateral fresh without ever making the server wait.
+//! Keeping a server's collateral fresh without making the server wait.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
@@ -24,6 +24,8 @@ struct Shared {
 struct Held {
     collateral: Collateral,
     next_fetch: Time,
+    /// Whether it held when it was last asked for.
+    was_valid: bool,
 }
 
 impl CollateralCache {
@@ -33,13 +35,18 @@ impl CollateralCache {
     }
 
     /// Waits for the PCCS the first time. After that it returns what it holds, and if that is due
-    /// for renewal at `now`, a later call returns the new.
+    /// for renewal at `now`, a later call returns the new. It also waits once when the collateral
+    /// ceases to hold, as it does when the clock is corrected.
     pub fn get(&self, quote: &[u8], now: Time) -> Result<Collateral, Error> {
         let mut held = self.0.lock();
         let Some(held) = &mut *held else {
             return Ok(held.insert(self.0.fetch(quote, now)?).collateral.clone());
         };
-        if now >= held.next_fetch {
+        let is_valid = held.collateral.validity().contains(&now);
+        if std::mem::replace(&mut held.was_valid, is_valid) && !is_valid {
+            held.next_fetch = now.plus(RETRY_AFTER);
+            *held = self.0.fetch(quote, now)?;
+        } else if now >= held.next_fetch {
             held.next_fetch = now.plus(RETRY_AFTER);
             let (shared, quote) = (Arc::clone(&self.0), quote.to_vec());
             // If no thread can start, the retry takes care of it.
@@ -64,6 +71,6 @@ impl Shared {
         // A PCCS caches too, and may hand out collateral that is about to expire.
         let nearly_expired = collateral.validity().end <= now.plus(REFRESH_AFTER * 2);
         let next_fetch = now.plus(if nearly_expired { RETRY_AFTER } else { REFRESH_AFTER });
-        Ok(Held { collateral, next_fetch })
+        Ok(Held { collateral, next_fetch, was_valid: true })
     }
 }

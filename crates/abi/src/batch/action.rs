@@ -28,7 +28,7 @@ numbered! {
         Info = 1,
         /// What an operator should look at.
         Warning = 2,
-        /// What stops the service.
+        /// What stops the service, or has lost data.
         Error = 3,
     }
 }
@@ -104,6 +104,11 @@ pub enum Action<'a> {
         ready: bool,
         line: &'a str,
     },
+    /// The service has only so many places for this kind, so one address must not get them all.
+    Places {
+        kind: Kind,
+        most: u64,
+    },
 }
 
 impl<'a> Action<'a> {
@@ -135,6 +140,7 @@ impl<'a> Action<'a> {
             Self::Log { level, message, fields } => {
                 Record::new(14, [level as u64]).text(message).bytes(fields)
             }
+            Self::Places { kind, most } => Record::new(17, [kind.0.into(), most]),
             Self::Phase { name } => Record::new(16, []).text(name),
             Self::Ready { ready, line } => Record::new(15, [ready.into()]).text(line),
         };
@@ -166,6 +172,7 @@ impl<'a> Action<'a> {
             14 => Self::Log { level: Level::from_number(a)?, message: text, fields: bytes },
             15 => Self::Ready { ready: a != 0, line: text },
             16 => Self::Phase { name: text },
+            17 => Self::Places { kind: connection.kind(), most: b },
             _ => return Err(Malformed),
         })
     }

@@ -1,7 +1,7 @@
 //! What happens to a service.
 
 use super::record::{Record, numbered};
-use super::{Batch, Connection, Kind, Malformed, Ticket};
+use super::{Batch, Connection, Kind, Malformed, Ticket, Time};
 
 numbered! {
     /// Why a connection closed.
@@ -52,6 +52,8 @@ pub enum Event<'a> {
     /// The service is to stop. It gets no more data or timers; once storage has answered all that
     /// it was asked, the connections close.
     Stop,
+    /// The host's clock has been set, and now shows `date`. The time of the batches stays steady.
+    ClockSet { date: Time },
 }
 
 impl<'a> Event<'a> {
@@ -86,6 +88,7 @@ impl<'a> Event<'a> {
             Self::LoadEnded { ticket, records } => Record::new(10, [ticket.0, records]),
             Self::Durable { ticket } => Record::new(11, [ticket.0]),
             Self::Stop => Record::new(12, []),
+            Self::ClockSet { date } => Record::new(13, [date.0]),
         }
     }
 
@@ -107,6 +110,7 @@ impl<'a> Event<'a> {
             10 => Self::LoadEnded { ticket, records: b },
             11 => Self::Durable { ticket },
             12 => Self::Stop,
+            13 => Self::ClockSet { date: Time(a) },
             _ => return Err(Malformed),
         })
     }

@@ -22,6 +22,10 @@ pub use start::{Duty, Start};
 
 use crate::Function;
 
+/// The version of this protocol that images of this release speak. Version 2 adds
+/// [`Action::Places`], [`Event::ClockSet`], and the empty record that stands for a damaged file.
+pub const VERSION: u32 = 2;
+
 /// No request. The reply is a [`Start`].
 pub const START: Function = Function(0x200);
 

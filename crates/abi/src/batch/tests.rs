@@ -32,6 +32,7 @@ fn every_action_comes_back_and_no_cut_batch_passes_for_whole() {
         Action::Gauge { name: "users", value: 5 },
         Action::Log { level: Level::Warning, message: "m", fields: b"a\0b\0" },
         Action::Phase { name: "sort" },
+        Action::Places { kind: Kind(2), most: 512 },
         Action::Ready { ready: true, line: "up" },
     ];
     let batch = written(&actions);
@@ -57,6 +58,7 @@ fn every_event_comes_back() {
         Event::LoadEnded { ticket, records: 4 },
         Event::Durable { ticket },
         Event::Stop,
+        Event::ClockSet { date: Time(9) },
     ];
     let mut batch = Batch::default();
     events.iter().for_each(|event| event.write(&mut batch));

@@ -1,6 +1,7 @@
 //! `samovar aggregate` and `samovar bench aggregate`, with real images, sockets and files.
 
 mod bench;
+mod defaults;
 mod legacy;
 mod restarts;
 mod run;

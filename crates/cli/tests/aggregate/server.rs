@@ -69,6 +69,7 @@ impl Server {
         let mut command = samovar(words.split_whitespace());
         command.current_dir(&self.folder).env("SAMOVAR_MACHINE", self.path("machine.json"));
         command.env("SAMOVAR_AGGREGATE_SERVER", &self.address);
+        command.env("XDG_STATE_HOME", self.path("state"));
         command
     }
 

@@ -17,7 +17,7 @@ fn a_stream_from_its_creation_to_its_removal() {
         assert!(server.ask(create).succeeded().starts_with("steps: blt, capacity 6"));
         server.ask(create).ended(2, &["that name already"]);
 
-        let added = server.ask("add steps 1.5 -100 100");
+        let added = server.ask("add steps 1.5 -100 100 --max-rho=1e9");
         added.ended(0, &["clipped to [-5, 10]", "rho 1000000000 and delta"]);
         let sums = |csv| {
             rows(csv).iter().map(|it| (it[0], (it[1] * 2.0).round() / 2.0)).collect::<Vec<_>>()
@@ -25,7 +25,8 @@ fn a_stream_from_its_creation_to_its_removal() {
         assert_eq!(sums(&added.stdout), [(1.0, 1.5), (2.0, -3.5), (3.0, 6.5)]);
         assert_eq!(rows(server.ask("read steps").succeeded()), rows(&added.stdout)[2..]);
 
-        let from_file = |text: &str| server.command("add steps --column=n").fed(text.as_bytes());
+        let from_file =
+            |text: &str| server.command("add steps --column=n --max-rho=1e9").fed(text.as_bytes());
         from_file("id;N\n1;2,5\n2;many\n").refused(&["line 3"]);
         server.ask("add steps 1 NaN").refused(&["finite"]);
         let overfull = from_file("id;N\n1;2,5\n2;1\n3;1\n4;1\n5;1\n");
@@ -35,7 +36,7 @@ fn a_stream_from_its_creation_to_its_removal() {
         server.samovar("aggregate owner other.key").ran().succeeded();
         server.ask("close steps --owner=other.key").ended(1, &["not the owner's"]);
         assert_eq!(rows(server.ask("close steps").succeeded()), rows(&overfull.stdout)[2..]);
-        server.ask("add steps 1").ended(1, &["closed", "1 value not added"]);
+        server.ask("add steps 1 --max-rho=1e9").ended(1, &["closed", "1 value not added"]);
         assert!(server.ask("list").succeeded().contains("steps  closed"));
         server.ask("close steps --remove").succeeded();
         server.ask("read steps").ended(2, &["no such stream"]);

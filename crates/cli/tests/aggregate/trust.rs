@@ -23,7 +23,12 @@ fn clients_pin_the_image_and_the_owner() {
     };
     pinned("").succeeded();
     server.samovar("aggregate list --policy=pins.toml").ran().ended(1, &["refused", "simulat"]);
-    pinned(&format!("--owner={}", "5".repeat(64))).ended(1, &["refused", "settings-hash"]);
+    let other = format!("--owner={}", "5".repeat(64));
+    server
+        .samovar(&format!("aggregate serve --print-policy {other}"))
+        .ran()
+        .refused(&["other settings"]);
+    pinned(&format!("{other} --data=new")).ended(1, &["refused", "settings-hash"]);
     pinned("--legacy").ended(1, &["refused", "mrenclave"]);
 }
 

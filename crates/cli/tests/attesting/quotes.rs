@@ -15,7 +15,11 @@ const ITS_TCB: &str = "--allow-tcb ConfigurationAndSWHardeningNeeded";
 #[test]
 fn the_real_quote_is_accepted_at_its_time_with_the_known_verdict() {
     let Some((desk, expected)) = Desk::with_real_quote() else { return };
-    let ran = desk.samovar(&format!("{REAL} {THEN} {ITS_TCB} --json")).ran();
+    for unpinned in ["", "--allow-simulated"] {
+        let ran = desk.samovar(&format!("{REAL} {THEN} {ITS_TCB} {unpinned}")).ran();
+        assert_refused_by(ran.ended(1, &["--any-enclave"]), "mrenclave");
+    }
+    let ran = desk.samovar(&format!("{REAL} {THEN} {ITS_TCB} --any-enclave --json")).ran();
     let verdict = ran.ended(0, &["identity is unchecked", "settings are unchecked"]).json();
     for (ours, theirs) in [
         ("mrenclave", "mrenclave"),

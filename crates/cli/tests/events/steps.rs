@@ -37,6 +37,8 @@ fn each_verb_does_its_step_and_says_which_is_missing() {
 
     app.run("output --connection tell --arg 00").succeeded();
     assert_eq!(app.run("request --connection ask --arg 0102ff").succeeded(), "ff0201\n");
+    let from_input = app.command("request --connection ask --arg-file -").fed(b"0102\n");
+    assert_eq!(from_input.succeeded(), "0201\n");
     app.run("call --module counter --entry 5 --out result").succeeded();
     assert_eq!(fs::read(app.path("result")).unwrap(), [0, 0, 0, 1]);
     app.run("call --module counter --entry reprot").refused(&["did you mean \"report\""]);
@@ -58,6 +60,18 @@ fn each_verb_does_its_step_and_says_which_is_missing() {
     app.run("reset").succeeded();
     assert!(app.processes(0).is_empty());
     app.run("call --module counter --entry report").refused(&["run `deploy`"]);
+}
+
+#[test]
+fn taking_hardware_for_the_simulator_is_neither_sticky_nor_silent() {
+    let app = App::with_nodes(one_counter("sgx"), "sim");
+    app.run("deploy --on sim").succeeded();
+    app.run("attest").ended(0, &["were deployed with --on sim, which protects nothing"]);
+    app.run("deploy").refused(&["give that again, or run `reset`"]);
+    app.run("reset").succeeded();
+    app.run("build --on sim").succeeded();
+    app.run("deploy").succeeded();
+    app.run("attest").ended(1, &["gets no keys", "--allow-simulated"]);
 }
 
 #[test]

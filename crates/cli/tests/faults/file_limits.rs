@@ -55,6 +55,19 @@ fn deep_nesting_and_repeated_aliases_are_refused() {
 }
 
 #[test]
+fn files_that_grow_as_they_are_read_are_refused() {
+    let tables = format!("a=[{}]", "{a=1},".repeat(690_000));
+    refused(&tables, "samovar policy hash input", "over 100,000 brackets");
+    refused(&tables, "samovar messaging init --from input", "over 100,000 brackets");
+    refused(
+        "a.".repeat(2_000_000) + "a=1",
+        "samovar aggregate serve --policy input",
+        "over 100,000",
+    );
+    refused(vec![0x80; 256 << 20], "samovar report input", "not text");
+}
+
+#[test]
 fn a_result_file_that_would_take_gigabytes_or_hours_is_refused() {
     let own = |figures: String| format!(r#"{{"format": 1, "measurements": [{figures}]}}"#);
     let figure = |case: &str| {

@@ -84,15 +84,26 @@ fn an_aggregation_server_goes_on_from_files_of_format_1() {
     server.samovar("aggregate serve --port=0 --on=native").ran().ended(1, &["of this version"]);
 }
 
-#[test]
-fn a_cluster_and_its_users_go_on_from_files_of_format_1() {
+fn cluster_from(name: &str) -> Cluster {
     let mut cluster = Cluster::new("native");
-    copy("messaging-1", cluster.path());
+    copy(name, cluster.path());
     let port = ports().replace("--port=", ":");
     for manifest in ["cluster.toml", "alice/manifest.toml", "bob/manifest.toml"] {
         edit(&cluster.path().join(manifest), ":17700", &port);
     }
     cluster.serve_all(1);
+    cluster
+}
+
+#[test]
+fn a_cluster_goes_on_from_files_of_format_2() {
+    let cluster = cluster_from("messaging-2");
+    assert!(cluster.run("bob", &["inbox"]).succeeded().ends_with(": tea at six?\n"));
+}
+
+#[test]
+fn a_cluster_and_its_users_go_on_from_files_of_format_1() {
+    let cluster = cluster_from("messaging-1");
     let history = cluster.run("bob", &["inbox", "--all"]).succeeded().to_owned();
     assert!(
         history.contains("invites you") && history.ends_with("alice: tea at five?\n"),

@@ -6,10 +6,13 @@ mod setups;
 mod usage;
 
 mod crowds;
+mod damage;
 mod file_limits;
 mod formats;
 mod full_disks;
 mod kills;
+mod machines;
 mod released;
 mod server_limits;
 mod soaks;
+mod strangers;

@@ -99,6 +99,7 @@ impl ControlPlane {
 
     pub fn samovar(&self, line: &str) -> Ran {
         let mut command = samovar(line.split_whitespace());
+        command.env("XDG_STATE_HOME", self.folder.path().join("state"));
         command.current_dir(&self.folder).env("SAMOVAR_MACHINE", "machine.json").ran()
     }
 

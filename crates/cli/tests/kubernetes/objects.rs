@@ -13,7 +13,7 @@ fn mebibytes(quantity: &Value) -> u64 {
 pub fn on_sgx(plane: &mut ControlPlane) {
     let certificate = "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n";
     plane.write("pccs.pem", &format!("password: tea\n{certificate}").replace('\n', "\r\n"));
-    let made = plane.samovar("messaging init --on sgx --servers 2 -o sgx.toml");
+    let made = plane.samovar("messaging init --on sgx --servers 2 --open -o sgx.toml");
     let heap: u64 = made.succeeded().rsplit(' ').nth(1).unwrap().parse().unwrap();
     let line = "messaging kubernetes -m sgx.toml --on sgx --name no --image 1e3 --storage 3Gi --max-connections 50000 \
         --storage-class 0123 --pccs {a:$(HOME)#' --pccs-ca pccs.pem --sgx-group 107 --service-type LoadBalancer";

@@ -5,7 +5,7 @@ use std::fs;
 use super::control_plane::ControlPlane;
 
 pub fn messaging(plane: &mut ControlPlane) {
-    plane.samovar("messaging init --servers 3 --users 20 --epoch 200ms").succeeded();
+    plane.samovar("messaging init --servers 3 --users 20 --epoch 200ms --open").succeeded();
     let pods = plane.deploy("messaging", "restricted", "messaging kubernetes --image samovar");
     assert_eq!(plane.get("messaging", "pvc")["items"].as_array().unwrap().len(), 3);
     let mut manifest = fs::read_to_string(plane.folder.path().join("cluster.toml")).unwrap();
@@ -26,7 +26,7 @@ pub fn messaging(plane: &mut ControlPlane) {
 
 pub fn aggregate(plane: &mut ControlPlane) {
     let owner = plane.samovar("aggregate owner").succeeded().to_owned();
-    plane.write("own.toml", plane.samovar("key new upgrade -o upgrade.pem").succeeded());
+    plane.write("own.toml", plane.samovar("key new upgrade -o own.pem").succeeded());
     let options = format!("--owner {owner} --policy own.toml");
     let pins = plane.samovar(&format!("aggregate serve --print-policy {options}"));
     plane.write("pins.toml", pins.succeeded());
@@ -39,9 +39,11 @@ pub fn aggregate(plane: &mut ControlPlane) {
         plane.behind_service(&pods[0])
     );
     plane
-        .samovar(&format!("aggregate create steps --capacity 9 --bounds 0,9 --rho 1 {client}"))
+        .samovar(&format!("aggregate create steps --capacity 9 --bounds 0,9 --rho 0.5 {client}"))
         .succeeded();
     assert!(plane.samovar(&format!("aggregate list {client}")).succeeded().contains("steps"));
+    plane.samovar(&format!("aggregate add steps 1 {client}")).ended(1, &["--token"]);
+    plane.samovar(&format!("aggregate add steps 1 --token contributor.key {client}")).succeeded();
 }
 
 pub fn events(plane: &mut ControlPlane) {

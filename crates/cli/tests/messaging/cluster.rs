@@ -112,6 +112,22 @@ impl Cluster {
         self.servers = running;
     }
 
+    /// Upgrades the stopped servers to this release and the settings in `from`, as the manual says.
+    pub fn upgrade(&self, from: &str, servers: usize) {
+        let run = |words: &str| {
+            let words: Vec<_> = words.split_whitespace().collect();
+            self.samovar(&words).ran().succeeded().to_owned()
+        };
+        run(&format!("messaging init --from {from} -o new.toml"));
+        let approve = run("messaging upgrade -m new.toml --server 0").replace("samovar", "");
+        run(&(approve.replace("KEY", "upgrade.pem") + " -o approval.json"));
+        for server in 0..servers {
+            run(&format!(
+                "messaging upgrade -m new.toml --server {server} --approval approval.json"
+            ));
+        }
+    }
+
     pub fn as_user(&self, user: &str, args: &[&str]) -> Command {
         let mut command = self.messaging(args);
         command.args(["--profile", user]);

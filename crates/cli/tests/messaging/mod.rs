@@ -5,4 +5,5 @@ pub mod cluster;
 mod namespaces;
 mod operators;
 mod projection;
+mod trust;
 mod users;

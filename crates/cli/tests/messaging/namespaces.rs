@@ -61,7 +61,7 @@ fn a_conversation_outlives_a_kill_and_a_partition() {
         "link add name hub type bridge; address add 192.0.2.100/24 dev hub; link set dev hub up",
     );
     let hosts: Vec<_> = (1..=SERVERS).map(|_| Namespace::new(Some(&hub))).collect();
-    let mut options = Vec::new();
+    let mut options = vec!["--open".into()];
     for (number, host) in (1..).zip(&hosts) {
         let holder = host.0.0.id();
         hub.ip(&format!("link add wire{number} type veth peer name wire netns {holder}; link set wire{number} master hub up"));

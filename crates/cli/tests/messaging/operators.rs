@@ -5,7 +5,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use super::cluster::{Cluster, QUICK, ports};
 use crate::support::{Background, Run, eventually};
 
-fn terminate(process: &mut Background) -> i32 {
+pub fn terminate(process: &mut Background) -> i32 {
     kill_process(Pid::from_child(&process.0), Signal::TERM).unwrap();
     process.status()
 }

@@ -55,11 +55,12 @@ fn parse(path: &Path, importers: &[Importer]) -> Parsed<Results> {
     let mut bytes = Vec::new();
     File::open(path)
         .and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes))
+        .map(|_| bytes.shrink_to_fit())
         .map_err(|error| format!("{}; check the path", error.kind()))?;
     if bytes.len() as u64 > LARGEST_FILE {
         return Err(format!("it is larger than any result file; {}", known_files(importers)));
     }
-    let text = decode::text(&bytes)?;
+    let text = decode::text(bytes)?;
     let stem = path.file_stem().unwrap_or_default().to_string_lossy();
     let (mut layouts, mut telling_keys, mut readers) = (Vec::new(), vec![own::KEY], Vec::new());
     for importer in importers {

@@ -1,6 +1,7 @@
 //! EREPORT and EGETKEY: their operands, as the manual checks them. The keys are the
 //! [`Machine`]'s, whose file is first opened when an enclave runs one of the two.
 
+use std::io::{self, Write};
 use std::ops::Range;
 use std::ptr;
 use std::sync::{PoisonError, RwLock};
@@ -60,7 +61,7 @@ impl Loaded {
         let target = self.read::<{ Targetinfo::UNPADDED_SIZE }>(context.get(REG_RBX), 512)?;
         let data = self.read(context.get(REG_RCX), 128)?;
         let output = self.operand(context.get(REG_RDX), 512, SecinfoFlags::W)?;
-        let report = machine()?.ereport(&self.secs, &Targetinfo::try_copy_from(&target)?, &data);
+        let report = machine().ereport(&self.secs, &Targetinfo::try_copy_from(&target)?, &data);
         let report: &[u8] = report.as_ref();
         // SAFETY: a report is shorter than its alignment, so it ends in the writable page.
         unsafe { ptr::copy_nonoverlapping(report.as_ptr(), output, Report::UNPADDED_SIZE) };
@@ -71,7 +72,7 @@ impl Loaded {
         let request = self.read::<{ Keyrequest::UNPADDED_SIZE }>(context.get(REG_RBX), 512)?;
         let output = self.operand(context.get(REG_RCX), 16, SecinfoFlags::W)?;
         let (code, zero) =
-            match machine()?.egetkey(&self.secs, &Keyrequest::try_copy_from(&request)?) {
+            match machine().egetkey(&self.secs, &Keyrequest::try_copy_from(&request)?) {
                 Ok(key) => {
                     // SAFETY: a key is as long as its alignment, so it ends in the writable page.
                     unsafe { output.cast::<[u8; 16]>().write_volatile(key) };
@@ -99,6 +100,11 @@ impl Loaded {
     }
 }
 
-fn machine() -> Option<&'static Machine> {
-    Machine::for_user().inspect_err(|cause| crate::warn(format_args!("{cause}"))).ok()
+/// Without its file there is no machine to go on with. That is no fault of the enclave's, so it is
+/// not reported as one.
+fn machine() -> &'static Machine {
+    Machine::for_user().unwrap_or_else(|cause| {
+        let _ = writeln!(io::stderr(), "samovar: {cause}");
+        std::process::exit(1)
+    })
 }

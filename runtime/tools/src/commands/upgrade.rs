@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use samovar_attest::{Digest, Release, TcbStatus};
+use samovar_attest::{Digest, Release, TCB_EVALUATION_FLOOR, TcbStatus};
 use samovar_command::Result;
 use samovar_command::input::{self, in_file};
 use samovar_image::ImageFile;
@@ -33,11 +33,15 @@ pub struct ApproveArgs {
     /// The new release's settings [default: the same]
     #[arg(long, value_name = "HEX")]
     new_settings_hash: Option<Digest>,
+    /// The generation of the old release's data key, which a service's `upgrade` command prints
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
+    generation: u32,
     /// A TCB state for both ends to accept besides their policies'; may be repeated
     #[arg(long, value_name = "STATUS", value_delimiter = ',')]
     allow_tcb: Vec<TcbStatus>,
     /// The least TCB evaluation number, for an end whose policy has a lower one
-    #[arg(long, value_name = "N", default_value_t = 0)]
+    #[arg(long, value_name = "N", default_value_t = TCB_EVALUATION_FLOOR)]
     min_tcb_evaluation: u32,
     /// Where to write the approval, which is no secret [default: standard output]
     #[arg(short, long, alias = "out", value_name = "FILE")]
@@ -53,7 +57,8 @@ impl UpgradeCommand {
         let settings_hash = args.new_settings_hash.unwrap_or(args.settings_hash);
         let to = Release { mrenclave: measurement(&args.to)?, settings_hash };
         let allow_tcb = args.allow_tcb.into_iter().collect();
-        let approval = key.approve_with_tcb(from, to, allow_tcb, args.min_tcb_evaluation);
+        let approval =
+            key.approve_generation(from, to, args.generation, allow_tcb, args.min_tcb_evaluation);
         let inputs = [&args.key, &args.from, &args.to].map(|it| Some(it.as_path()));
         files::write_or_print(args.output.as_deref(), inputs, &approval.to_json())
     }

@@ -2,7 +2,9 @@
 
 use std::time::Instant;
 
-use samovar_aggregate_client::{Budget, Client, Fate, Mechanism, Parameters, Policy, Stream};
+use samovar_aggregate_client::{
+    Budget, Client, Credential, Fate, Mechanism, Parameters, Policy, Stream,
+};
 use samovar_attest::TcbStatus;
 use samovar_command::{Error, Result};
 use samovar_lab::{Case, Metric, Runner, Sample, Variant};
@@ -38,7 +40,7 @@ impl Load {
         // Beside the results, as the temporary folder may be in memory and never wait for a disk.
         let folder = tempfile::tempdir_in(runner.output().path()).map_err(Error::failed)?;
         let folder_path = std::path::absolute(folder.path()).map_err(Error::failed)?;
-        let owner = samovar_aggregate_host::fresh_credential()?;
+        let owner: Credential = samovar_aggregate_host::fresh_secret()?;
         let arguments = ["aggregate", "serve", "--port=0", "--owner"];
         let mut arguments = arguments.map(String::from).to_vec();
         arguments.push(owner.fingerprint().to_string());

@@ -26,7 +26,8 @@ pub enum Fate {
 }
 
 impl Client {
-    /// Adds one value under the parameters in `stream`, and waits for the answer.
+    /// Adds one value under the parameters in `stream`, and waits for the answer. Unless this client
+    /// has [opened](Self::open) the stream, its budget must be within [`DEFAULT_LIMIT`](Self::DEFAULT_LIMIT).
     pub fn add(&mut self, stream: &Stream, value: f64) -> Result<Answer, Error> {
         self.confirm(stream)?;
         let values = Zeroizing::new([value.to_le_bytes()]);

@@ -20,6 +20,19 @@ pub enum Error {
     /// The stream spends more than the contributor allows.
     #[error("refused: the budget of {} is above your limit, so nothing was sent", .0.name)]
     OverLimit(Box<Stream>),
+    /// The stream has fewer values than it was seen to have, so its host has lost or dropped some.
+    #[error(
+        "refused: {} has {} values, and had {before}, so its server has gone back to an older copy \
+         and its totals are wrong",
+        .stream.name,
+        .stream.last.count
+    )]
+    WentBack {
+        /// The stream as it is now.
+        stream: Box<Stream>,
+        /// The count that it had.
+        before: u64,
+    },
     /// The server turned the request down.
     #[error(transparent)]
     Rejected(#[from] Rejection),
@@ -29,4 +42,16 @@ pub enum Error {
     /// The connection failed after a change was sent. The server may or may not have made it.
     #[error("outcome unknown: {0}")]
     OutcomeUnknown(String),
+}
+
+impl Error {
+    /// Fails if `stream` has fewer values than it was seen to have `before`. A client checks this
+    /// when it adds to a stream that another connection showed. Call it yourself with a count that
+    /// you have stored.
+    pub fn check_count(stream: &Stream, before: u64) -> Result<(), Self> {
+        match stream.last.count >= before {
+            true => Ok(()),
+            false => Err(Self::WentBack { stream: Box::new(stream.clone()), before }),
+        }
+    }
 }

@@ -48,7 +48,7 @@ pub use adding::Fate;
 use connection::Connection;
 pub use error::Error;
 pub use samovar_aggregate_mechanism::{Answer, Budget, Mechanism, Parameters, Refusal};
-pub use samovar_aggregate_protocol::{Credential, Name, Rejection, Status, Stream};
+pub use samovar_aggregate_protocol::{Credential, Name, Rejection, Status, Stream, Token};
 use samovar_aggregate_protocol::{Id, Invalid, Part, Request};
 pub use samovar_attest::{Evidence, Policy};
 
@@ -57,12 +57,18 @@ pub struct Client {
     connection: Connection,
     evidence: Evidence,
     /// What this connection's enclave has said of each stream.
-    shown: BTreeMap<Id, Parameters>,
+    shown: BTreeMap<Id, Stream>,
+    /// The limit under which each stream was opened.
+    limits: BTreeMap<Id, Budget>,
 }
 
 impl Client {
     /// The time for which a client made by [`connect`](Self::connect) waits for a silent server.
     pub const PATIENCE: Duration = Duration::from_secs(60);
+
+    /// The most that a stream may spend on a value, unless it was [opened](Self::open) with another
+    /// limit. Its owner chooses its budget, and with a large one would read single values.
+    pub const DEFAULT_LIMIT: Budget = Budget::Rho(0.5);
 
     /// Connects to `HOST:PORT`, and fails unless the server runs the private image and its evidence
     /// meets `policy`.
@@ -81,7 +87,7 @@ impl Client {
         patience: Duration,
     ) -> Result<Self, Error> {
         let (connection, evidence) = Connection::open(address, policy, patience)?;
-        Ok(Self { connection, evidence, shown: BTreeMap::new() })
+        Ok(Self { connection, evidence, shown: BTreeMap::new(), limits: BTreeMap::new() })
     }
 
     /// Returns the verified evidence that the server presented.
@@ -89,10 +95,15 @@ impl Client {
         &self.evidence
     }
 
+    /// Shows the token without which a server that other machines can reach takes no values.
+    pub fn admit(&mut self, token: &Token) -> Result<(), Error> {
+        self.ask(&Request::Admit(token.clone()), |_| Ok(()))
+    }
+
     /// Reads a stream's parameters and latest answer. Reading costs no privacy.
     pub fn read(&mut self, name: &Name) -> Result<Stream, Error> {
         let stream: Stream = self.ask(&Request::Read(name.clone()), Part::read_whole)?;
-        self.shown.insert(stream.id, stream.parameters);
+        self.shown.insert(stream.id, stream.clone());
         Ok(stream)
     }
 
@@ -100,9 +111,15 @@ impl Client {
     /// contributor's own limit.
     pub fn open(&mut self, name: &Name, limit: Budget) -> Result<Stream, Error> {
         let stream = self.read(name)?;
+        self.limits.insert(stream.id, limit);
+        self.check_limit(&stream).map(|()| stream)
+    }
+
+    fn check_limit(&self, stream: &Stream) -> Result<(), Error> {
+        let limit = self.limits.get(&stream.id).copied().unwrap_or(Self::DEFAULT_LIMIT);
         match stream.parameters.is_within(limit) {
-            true => Ok(stream),
-            false => Err(Error::OverLimit(Box::new(stream))),
+            true => Ok(()),
+            false => Err(Error::OverLimit(Box::new(stream.clone()))),
         }
     }
 
@@ -133,15 +150,16 @@ impl Client {
     }
 
     /// Only the stored log ties an id to its parameters across a restart, and whoever may upgrade
-    /// the server can write that. So a stream from any other connection is read again first.
+    /// the server can write that. So a stream from any other connection is read again first, which
+    /// also shows whether it has lost values since.
     fn confirm(&mut self, stream: &Stream) -> Result<(), Error> {
-        if !self.shown.contains_key(&stream.id) {
+        self.check_limit(stream)?;
+        let earlier = self.shown.get(&stream.id).map(|it| it.last.count);
+        if earlier.is_none_or(|count| count < stream.last.count) {
             self.read(&stream.name)?;
         }
-        match self.shown.get(&stream.id) == Some(&stream.parameters) {
-            true => Ok(()),
-            false => Err(Rejection::from(Status::NoStream).into()),
-        }
+        let shown = self.shown.get(&stream.id).filter(|it| it.parameters == stream.parameters);
+        Error::check_count(shown.ok_or(Rejection::from(Status::NoStream))?, stream.last.count)
     }
 
     fn ask<T>(
@@ -152,7 +170,7 @@ impl Client {
         self.connection.check()?;
         let reply = self.connection.send(request).and_then(|()| self.connection.receive(read));
         let lost = |cause| match request {
-            Request::Read(_) | Request::List => Error::Unreachable(cause),
+            Request::Read(_) | Request::List | Request::Admit(_) => Error::Unreachable(cause),
             _ => Error::OutcomeUnknown(cause),
         };
         Ok(reply.map_err(lost)??)

@@ -10,7 +10,7 @@ mod replies;
 mod server;
 mod streams;
 
-use samovar_aggregate_protocol::{HOST_NAMES, LONGEST_REQUEST, Manifest};
+use samovar_aggregate_protocol::{HOST_NAMES, Input, LONGEST_REQUEST, Manifest};
 use samovar_service::{Failure, Frames, Kind, Runtime, Sealed, Service, Tls};
 
 use server::Server;
@@ -26,14 +26,14 @@ const MOST_SESSIONS: usize = 4096;
 pub const HEAP_SIZE: u64 = 96 << 20;
 
 /// The server without its TLS and its sealing.
-pub fn service(manifest: Manifest, address: &str) -> impl Service + use<> {
-    Frames::new(Server::new(manifest, address), CLIENTS, LONGEST_REQUEST).with_budget(INPUT_BUDGET)
+pub fn service(manifest: Manifest, input: Input) -> impl Service + use<> {
+    Frames::new(Server::new(manifest, input), CLIENTS, LONGEST_REQUEST).with_budget(INPUT_BUDGET)
 }
 
-/// The program. Its input is the address to listen at.
+/// The program.
 pub fn main(mut runtime: Runtime) -> Result<(), Failure> {
     let manifest = Manifest::from_bytes(runtime.manifest())?;
-    let server = service(manifest, str::from_utf8(runtime.input())?);
+    let server = service(manifest, Input::from_bytes(runtime.input())?);
     let server = Sealed::new(server, runtime.data_key()?);
     let server = Tls::attested(server, CLIENTS, &runtime.credentials(&HOST_NAMES)?, None);
     runtime.serve_one(server.with_budget(INPUT_BUDGET).with_most_sessions(MOST_SESSIONS))

@@ -1,6 +1,8 @@
 //! Takes requests, logs what they change, and replies once that is durable.
 
-use samovar_aggregate_protocol::{GREETING, Manifest, READY, Rejection, Request, Status};
+use std::collections::BTreeSet;
+
+use samovar_aggregate_protocol::{GREETING, Input, Manifest, READY, Rejection, Request, Status};
 use samovar_service::{Connection, Event, Failure, Level, Outbox, Service, Time};
 
 use crate::CLIENTS;
@@ -10,16 +12,18 @@ use crate::streams::Streams;
 
 pub struct Server {
     manifest: Manifest,
-    address: String,
+    input: Input,
+    /// The connections that have shown the contributors' token.
+    admitted: BTreeSet<Connection>,
     streams: Streams,
     log: Log,
     replies: Replies,
 }
 
 impl Server {
-    pub fn new(manifest: Manifest, address: &str) -> Self {
-        let (streams, log, replies) = Default::default();
-        Self { manifest, address: address.into(), streams, log, replies }
+    pub fn new(manifest: Manifest, input: Input) -> Self {
+        let (admitted, streams, log, replies) = Default::default();
+        Self { manifest, input, admitted, streams, log, replies }
     }
 
     fn handle(&mut self, event: Event, out: &mut Outbox) -> Result<(), Failure> {
@@ -35,13 +39,16 @@ impl Server {
             Event::LoadEnded { .. } => {
                 self.log.replace(self.streams.all(), out);
                 out.gauge("aggregate_streams", self.streams.all().len() as u64);
-                out.listen(CLIENTS, &self.address);
+                out.listen(CLIENTS, &self.input.address);
             }
             Event::Listening { port, .. } => out.ready(&format!("{READY} {port}")),
             Event::Opened { connection } => out.send(connection, GREETING),
             Event::Data { connection, bytes } => self.on_request(connection, bytes, out)?,
             Event::Drained { connection } => self.replies.on_drained(connection),
-            Event::Closed { connection, .. } => self.replies.forget(connection),
+            Event::Closed { connection, .. } => {
+                self.admitted.remove(&connection);
+                self.replies.forget(connection);
+            }
             Event::Durable { ticket } => {
                 self.log.on_durable(ticket);
                 self.replies.release(ticket, out);
@@ -91,8 +98,16 @@ impl Server {
         if matches!(request, Request::List) && !self.replies.may_list(connection, out) {
             return Err(Status::Busy.into());
         }
-        if let Request::Add { values, .. } = request {
-            out.count("aggregate_values", values.len() as u64);
+        match (&request, self.input.contributors) {
+            (Request::Admit(token), Some(wanted)) if token.fingerprint() == wanted => {
+                self.admitted.insert(connection);
+            }
+            (Request::Admit(_), Some(_)) => return Err(Status::NotContributor.into()),
+            (Request::Add { .. }, Some(_)) if !self.admitted.contains(&connection) => {
+                return Err(Status::NotContributor.into());
+            }
+            (Request::Add { values, .. }, _) => out.count("aggregate_values", values.len() as u64),
+            _ => {}
         }
         Ok(self.streams.answer(request, reply)?)
     }

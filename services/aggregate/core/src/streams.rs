@@ -56,6 +56,7 @@ impl Streams {
             Request::Read(name) => {
                 self.entries[self.ids.get(&name).ok_or(Status::NoStream)?].stream.write(reply);
             }
+            Request::Admit(_) => {}
             Request::List => self.all().for_each(|stream| stream.write(reply)),
             Request::Add { id, values } => return self.entry(&id)?.add(values, reply),
             Request::Create { parameters, name, .. } => {

@@ -8,5 +8,5 @@ mod totals;
 
 pub use column::{Column, Source};
 pub use commands::Command;
-pub use secrets::{fresh_credential, fresh_total};
+pub use secrets::{fresh_secret, fresh_total};
 use totals::{Answers, describe};

@@ -1,7 +1,7 @@
 //! Secrets from the operating system's generator.
 
 use samovar_aggregate_mechanism::{Answer, Parameters, Seed, Total};
-use samovar_aggregate_protocol::Credential;
+use samovar_aggregate_protocol::Secret;
 use samovar_command::{Context, Error, Result};
 use zeroize::Zeroizing;
 
@@ -16,7 +16,7 @@ pub fn fresh_total(parameters: &Parameters) -> Result<Total> {
     Ok(Total::new(parameters, Seed::new(*random()?), Answer::default()))
 }
 
-/// A new owner's credential.
-pub fn fresh_credential() -> Result<Credential> {
-    random().map(Credential::new)
+/// A new credential or token.
+pub fn fresh_secret<const IS_OWNERS: bool>() -> Result<Secret<IS_OWNERS>> {
+    random().map(Secret::new)
 }

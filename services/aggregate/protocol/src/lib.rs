@@ -1,14 +1,16 @@
 //! What the aggregation server and its clients agree on. `docs/reference/aggregate-protocol.md` gives the layouts.
 
-mod owner;
 mod parts;
 mod reply;
 mod request;
+mod secrets;
+mod settings;
 
-pub use owner::{Credential, Manifest};
 pub use parts::{Id, Name, Part, Stream};
 pub use reply::{Outcome, Rejection, Status};
 pub use request::Request;
+pub use secrets::{Credential, Secret, Token};
+pub use settings::{Input, Manifest};
 
 /// The server's first frame.
 pub const GREETING: &[u8] = b"samovar aggregate 1";

@@ -22,6 +22,10 @@ pub enum Status {
     TooMany = 6,
     #[error("the server is waiting for its disk; send the request again later")]
     Busy = 7,
+    #[error(
+        "the server takes values only with its contributors' token; get that from its operator, and give it with --token"
+    )]
+    NotContributor = 8,
 }
 
 /// A reply that is not good.
@@ -57,12 +61,13 @@ impl Rejection {
 
     /// The body of a good reply, or else its rejection.
     pub fn in_reply(mut reply: &[u8]) -> Result<Result<&[u8], Self>, Invalid> {
-        use Status::{Busy, Closed, Exists, NoStream, NotOwner, TooMany};
+        use Status::{Busy, Closed, Exists, NoStream, NotContributor, NotOwner, TooMany};
         let byte = u8::read(&mut reply)?;
         if byte == Self::NONE {
             return Ok(Ok(reply));
         }
-        let all = [Status::Invalid, NoStream, Exists, NotOwner, Closed, TooMany, Busy];
+        let all =
+            [Status::Invalid, NoStream, Exists, NotOwner, Closed, TooMany, Busy, NotContributor];
         let status = all.into_iter().find(|it| *it as u8 == byte).ok_or_else(Invalid::layout)?;
         Ok(Err(Self { status, message: String::from_utf8_lossy(reply).into() }))
     }

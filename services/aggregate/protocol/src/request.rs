@@ -3,13 +3,14 @@
 use samovar_aggregate_mechanism::Parameters;
 use samovar_attest::Digest;
 
-use crate::{Credential, Id, Invalid, LARGEST_BATCH, Name, Part, Rejection, Status};
+use crate::{Credential, Id, Invalid, LARGEST_BATCH, Name, Part, Rejection, Status, Token};
 
 const READ: u8 = 1;
 const ADD: u8 = 2;
 const LIST: u8 = 3;
 const CREATE: u8 = 4;
 const CLOSE: u8 = 5;
+const ADMIT: u8 = 6;
 
 /// One request. It has no `Debug`, as it may hold values.
 #[allow(missing_docs, reason = "the variants explain their fields")]
@@ -24,6 +25,8 @@ pub enum Request<'a> {
     Create { owner: Credential, parameters: Parameters, name: Name },
     /// Ends a stream, and with `remove` forgets it.
     Close { owner: Credential, id: Id, remove: bool },
+    /// Shows the token that lets this connection add.
+    Admit(Token),
 }
 
 impl<'a> Request<'a> {
@@ -40,6 +43,7 @@ impl<'a> Request<'a> {
                 ((CREATE, owner.clone()), (*parameters, name.clone())).write(to);
             }
             Self::Close { owner, id, remove } => ((CLOSE, owner.clone()), (*id, *remove)).write(to),
+            Self::Admit(token) => (ADMIT, token.clone()).write(to),
         }
     }
 
@@ -58,6 +62,7 @@ impl<'a> Request<'a> {
                 }
                 _ => return Err(Invalid::layout().into()),
             },
+            ADMIT => Self::Admit(Part::read_whole(frame)?),
             LIST if frame.is_empty() => Self::List,
             CREATE => {
                 let owner = credential(&mut frame)?;

@@ -36,7 +36,7 @@ pub use node::NodeLink;
 use samovar_events_descriptor::{Descriptor, Kind, unknown};
 use state::Store;
 pub use state::{Format, Instance, State};
-pub use target::{Nodes, Target};
+pub use target::{Nodes, Purpose, Target};
 
 /// The counters that one run sets aside for its commands, before it uses any.
 const COUNTERS: u64 = 1 << 24;
@@ -69,18 +69,7 @@ impl Deployer {
     pub fn open(target: &Target, context: Context) -> Result<Self> {
         let (descriptor, path, state_path) = target.read()?;
         let (store, mut state) = Store::open(&state_path)?;
-        let is_mixed = target.on.map_or(state.is_mixed, |_| target.nodes == Nodes::Mixed);
-        let wanted = (state.is_legacy || target.legacy, target.on.or(state.on), is_mixed);
-        if wanted != (state.is_legacy, state.on, state.is_mixed) && !state.modules.is_empty() {
-            return Err(Error::usage(
-                "it was deployed with another --on, --nodes or --legacy; run `reset` first",
-            ));
-        }
-        (state.is_legacy, state.on) = (wanted.0 && target.on.is_none(), wanted.1);
-        state.is_mixed = is_mixed;
-        if state.is_legacy {
-            samovar_events_node::legacy::warn();
-        }
+        target.choose_nodes(&descriptor, &mut state)?;
         let path = std::path::absolute(&path).map_err(Error::failed)?;
         let beside = std::path::absolute(&state_path).map_err(Error::failed)?.with_file_name("");
         state.descriptor = path.strip_prefix(beside).unwrap_or(&path).into();

@@ -6,10 +6,9 @@ use samovar_attest::Policy;
 use samovar_command::text::shell_word;
 use samovar_command::{Error, Result};
 use samovar_launch::Place;
-use samovar_options::CostOption;
 
-use super::up::up;
-use samovar_events_deployer::{Context, Deployer, Nodes, Target, home};
+use super::up::{NodeOptions, up};
+use samovar_events_deployer::{Context, Deployer, Nodes, Purpose, Target, home};
 use samovar_events_descriptor::Kind;
 use samovar_events_node::boards;
 
@@ -21,14 +20,14 @@ pub struct DemoArgs {
     /// The port of its page, at 127.0.0.1; 0 takes any
     #[arg(long, default_value = "48879")]
     port: u16,
-    /// The back end: native or sim, which protect nothing, or sgx
-    #[arg(long, value_name = "BACKEND", default_value = "sim")]
-    on: Kind,
+    /// The back end: native or sim, which protect nothing, or sgx [default: sim, unless the machine has SGX]
+    #[arg(long, value_name = "BACKEND")]
+    on: Option<Kind>,
     /// With mixed, the gateway runs on TrustZone and the devices on Sancus, both emulated
     #[arg(long, value_name = "WHICH", default_value = "alike")]
     nodes: Nodes,
     #[command(flatten)]
-    cost: CostOption,
+    options: NodeOptions,
 }
 
 impl DemoArgs {
@@ -36,6 +35,7 @@ impl DemoArgs {
         let unusable = |cause| {
             Error::usage(format!("cannot use {} ({cause}); choose another", self.folder.display()))
         };
+        let on = self.on.map_or_else(|| Place::chosen(None).map(|_| Kind::Sim), Ok)?;
         let is_mixed = self.nodes == Nodes::Mixed;
         if is_mixed {
             boards::check()?;
@@ -53,14 +53,15 @@ impl DemoArgs {
                 self.port
             ))
         })?;
-        let mut deployer =
-            Deployer::open(&Target { path: path.clone(), ..Target::default() }, context)?;
-        (deployer.state.on, deployer.is_quiet, deployer.policy) = (Some(self.on), true, policy);
-        deployer.state.is_mixed = is_mixed;
-        up(deployer, &self.cost, |deployer| {
+        let (nodes, purpose) = (self.nodes, Purpose::Restart);
+        let target =
+            Target { path: path.clone(), on: Some(on), nodes, purpose, ..Target::default() };
+        let mut deployer = Deployer::open(&target, context)?;
+        (deployer.is_quiet, deployer.policy) = (true, policy);
+        up(deployer, &self.options, |deployer| {
             let home::Site { port, token, certificate: pem } = home::open(deployer, self.port)?;
             std::fs::write(&certificate, pem).map_err(unusable)?;
-            self.on.name().parse().into_iter().for_each(Place::warn_if_unprotected);
+            on.name().parse().into_iter().for_each(Place::warn_if_unprotected);
             if is_mixed {
                 samovar_host::warn(format_args!("the boards are emulated, and protect nothing"));
             }

@@ -15,7 +15,7 @@ use samovar_command::text::{count, quantity};
 use samovar_command::{Error, Result, input, print};
 use samovar_events_protocol::Role;
 
-use samovar_events_deployer::{BuildOptions, Context, Deployer, Format, Target};
+use samovar_events_deployer::{BuildOptions, Context, Deployer, Format, Purpose, Target};
 use samovar_events_descriptor::unknown;
 use verbs::{Exchange, Step, Verb};
 
@@ -46,7 +46,7 @@ impl Command {
         samovar_attest::check_cpu().map_err(Error::usage)?;
         let (started, mut policy) = (Instant::now(), Policy::default());
         if let Some(path) = &self.policy {
-            policy = Policy::from_toml(&input::read_text(path)?).map_err(input::in_file(path))?;
+            policy = samovar_options::policy::read(path)?;
         }
         policy.allow_simulated |= self.allow_simulated;
         let status = self.verb.run(Context::new(payloads)?, &policy)?;
@@ -87,8 +87,9 @@ impl Verb {
             Self::Setup(args) => args.run(),
             Self::Kubernetes(args) => args.run(),
             Self::Demo(args) => args.run(context, policy.clone()),
-            Self::Up { step, build, cost } => {
-                up::up(open(&step.target, build, step.output)?, &cost, |_| Ok(String::new()))
+            Self::Up { step, build, nodes } => {
+                let target = Target { purpose: Purpose::Restart, ..step.target };
+                up::up(open(&target, build, step.output)?, &nodes, |_| Ok(String::new()))
             }
             Self::Check(target) => check(&target),
             Self::Graph(target) => target.read().map(|it| print(it.0.graph())),
@@ -111,20 +112,21 @@ impl Verb {
                 })
             }
             Self::Deploy { step, build, module } => {
-                resume(&step.target, build, step.output)?.deploy(module.as_deref())
+                let target = Target { purpose: Purpose::Deploy, ..step.target };
+                resume(&target, build, step.output)?.deploy(module.as_deref())
             }
             Self::Attest { step: it, module } => step(&it)?.attest(module.as_deref()),
             Self::Connect { step: it, connection } => step(&it)?.connect(connection.as_deref()),
             Self::Register { step: it, event } => step(&it)?.register(event.as_deref()),
             Self::Disable { target, module } => plain(&target)?.disable(&module),
             Self::Call { exchange: it, module, entry } => {
-                it.show(calling(&it.target)?.run(&module, Role::Entry, &entry, &it.arg)?)
+                it.show(calling(&it.target)?.run(&module, Role::Entry, &entry, &it.argument()?)?)
             }
             Self::Output { exchange: it, connection } => {
-                it.show(calling(&it.target)?.send(&connection, Role::Input, &it.arg)?)
+                it.show(calling(&it.target)?.send(&connection, Role::Input, &it.argument()?)?)
             }
             Self::Request { exchange: it, connection } => {
-                it.show(calling(&it.target)?.send(&connection, Role::Handler, &it.arg)?)
+                it.show(calling(&it.target)?.send(&connection, Role::Handler, &it.argument()?)?)
             }
             Self::Update { target, build, module, entry, output, input } => {
                 let via = entry
@@ -148,6 +150,11 @@ impl Verb {
 }
 
 impl Exchange {
+    fn argument(&self) -> Result<Box<[u8]>> {
+        let read = |path| verbs::bytes(&input::read_secret(path)?).map_err(input::in_file(path));
+        self.arg_file.as_deref().map_or_else(|| Ok(self.arg.clone()), read)
+    }
+
     fn show(&self, result: Vec<u8>) -> Result<()> {
         match &self.out {
             Some(path) => std::fs::write(path, &result).map_err(|cause| {

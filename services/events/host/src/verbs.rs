@@ -3,9 +3,8 @@
 use std::path::PathBuf;
 
 use samovar_launch::{ServeOptions, SupervisedOption};
-use samovar_options::CostOption;
 
-use super::{demo, kubernetes, setup};
+use super::{demo, kubernetes, setup, up};
 use samovar_events_deployer::{BuildOptions, Format, Target};
 use samovar_events_node::NodeArgs;
 
@@ -24,9 +23,12 @@ pub struct Step {
 pub struct Exchange {
     #[command(flatten)]
     pub target: Target,
-    /// The argument
+    /// The argument, which other users of this machine can see here
     #[arg(long, value_name = "HEX", default_value = "", hide_default_value = true, value_parser = bytes)]
     pub arg: Box<[u8]>,
+    /// Read the argument, in hex, from this file; - is standard input
+    #[arg(long, value_name = "FILE", conflicts_with = "arg")]
+    pub arg_file: Option<PathBuf>,
     /// Write the result to this file, and not in hex to standard output
     #[arg(long, value_name = "FILE")]
     pub out: Option<PathBuf>,
@@ -43,7 +45,7 @@ pub enum Verb {
         #[command(flatten)]
         build: BuildOptions,
         #[command(flatten)]
-        cost: CostOption,
+        nodes: up::NodeOptions,
     },
     /// Get and build what trustzone and sancus nodes need, once
     Setup(setup::SetupArgs),
@@ -169,7 +171,7 @@ pub enum Verb {
     },
 }
 
-fn bytes(text: &str) -> Result<Box<[u8]>, &'static str> {
+pub fn bytes(text: &str) -> Result<Box<[u8]>, &'static str> {
     let digits: String = text.trim().trim_start_matches("0x").split_whitespace().collect();
     hex::decode(digits).map(Into::into).or(Err("give pairs of hexadecimal digits, such as 0100"))
 }

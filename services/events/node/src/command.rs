@@ -8,6 +8,7 @@ use std::process::ExitCode;
 use crate::boards::HasBoard;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use samovar_attest::Digest;
+use samovar_command::input::{in_file, read_secret};
 use samovar_command::{Error, Result};
 use samovar_events_protocol::node::LONGEST_FRAME;
 use samovar_launch::{Announce, Place, ServeOptions, SupervisedOption};
@@ -38,9 +39,12 @@ pub struct NodeArgs {
     #[arg(long, value_name = "TYPE", conflicts_with = "legacy")]
     #[arg(value_parser = PossibleValuesParser::new(["trustzone", "sancus"]).map(board))]
     board: Option<Kind>,
-    /// The board's key [default: a public test key]
+    /// The board's key, which other users of this machine can see here [default: a public test key]
     #[arg(long, value_name = "HEX", requires = "board", value_parser = secret)]
     node_key: Option<Secret>,
+    /// Read the board's key, in hex, from this file; - is standard input
+    #[arg(long, value_name = "FILE", requires = "board", conflicts_with = "node_key")]
+    node_key_file: Option<PathBuf>,
     /// On trustzone: keep the normal world's memory in this file, to see what it holds
     #[arg(long, value_name = "FILE", requires = "board")]
     normal_memory: Option<PathBuf>,
@@ -73,10 +77,13 @@ impl NodeArgs {
             return crate::legacy::serve(self.listen, self.serve.announce)
                 .map(|()| ExitCode::SUCCESS);
         };
-        let ServeOptions { on, cost, admin, announce, .. } = &self.serve;
+        let ServeOptions { on, hardening, cost, admin, announce, .. } = &self.serve;
+        let on = if self.board.is_some() { on.unwrap_or(Place::SIM) } else { Place::chosen(*on)? };
         let mut board = None;
         if let Some((kind, found)) = self.board.and_then(|it| Some((it, it.board()?))) {
-            let key = boards::key_for(found, "--node-key", self.node_key.as_ref())?;
+            let read = |path: &PathBuf| secret(&read_secret(path)?).map_err(in_file(path));
+            let given = self.node_key_file.as_ref().map(read).transpose()?.or(self.node_key);
+            let key = boards::key_for(found, "--node-key", given.as_ref())?;
             found.check().map_err(boards::explain)?;
             if let Some(path) = &self.normal_memory {
                 File::create_new(path).map_err(|cause| {
@@ -93,11 +100,12 @@ impl NodeArgs {
         let mut module_options =
             vec![format!("--on={on}"), format!("--cost-model={}", cost.cost_model.to_json())];
         module_options.push(if admin.is_some() { "--admin=0" } else { "--log=error" }.into());
+        module_options.extend(hardening.argument().map(String::from));
         // Modules share the node's standard error, and not its standard output.
         if *announce == Some(Announce::Stderr) {
             module_options.push("--announce=stderr".into());
         }
-        let runs_enclaves = *on != Place::Native || board.is_some();
+        let runs_enclaves = on != Place::Native || board.is_some();
         let settings = Settings {
             listen: self.listen,
             deployer: deployer.0,

@@ -6,7 +6,7 @@ use samovar_attest::{decode_pem, encode_pem};
 use samovar_command::Result;
 use samovar_command::input::{in_file, read_text};
 use samovar_image::Size;
-use samovar_launch::Place;
+use samovar_launch::{HardeningOption, Place};
 
 /// Kubernetes adds 11 characters to a StatefulSet's name, and keeps that in a label of 63.
 const LONGEST_NAME: usize = 52;
@@ -21,6 +21,8 @@ pub struct KubernetesOptions {
     /// The back end: native or sim, which protect nothing, or sgx
     #[arg(long, value_name = "BACKEND", default_value = "sim")]
     pub on: Place,
+    #[command(flatten)]
+    pub(crate) hardening: HardeningOption,
     /// The objects' name [default: samovar-SERVICE]
     #[arg(long, value_parser = name)]
     pub(crate) name: Option<String>,
@@ -31,6 +33,9 @@ pub struct KubernetesOptions {
     /// Have each server turn away connections beyond these [default: 16384]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     pub(crate) max_connections: Option<u32>,
+    /// The same, for one address; raise it if a proxy hides the clients' own [default: 1024]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    pub(crate) max_per_address: Option<u32>,
     /// The size of each volume, if the service has any [default: the most that it can fill]
     #[arg(long, value_name = "SIZE", value_parser = size)]
     pub(crate) storage: Option<u64>,

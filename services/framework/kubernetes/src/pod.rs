@@ -65,6 +65,8 @@ impl KubernetesOptions {
     fn container(&self, fleet: &Fleet, mounts: &[(&str, &str)]) -> Value {
         let mut common = vec![format!("--on={}", self.on), format!("--admin=0.0.0.0:{ADMIN_PORT}")];
         common.extend(self.max_connections.map(|most| format!("--max-connections={most}")));
+        common.extend(self.max_per_address.map(|most| format!("--max-per-address={most}")));
+        common.extend(self.hardening.argument().map(String::from));
         let ports =
             fleet.ports.iter().map(|it| (it.name, it.number)).chain([("admin", ADMIN_PORT)]);
         let ports = ports.map(|(name, number)| json!({ "name": name, "containerPort": number }));

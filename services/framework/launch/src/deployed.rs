@@ -1,6 +1,6 @@
 //! Which image runs on a folder: the one whose key the folder holds.
 
-use samovar_attest::Policy;
+use samovar_attest::{Digest, Policy};
 use samovar_command::{Error, Result};
 use samovar_host::{Deployment, KeptRelease};
 use samovar_image::{Image, ImageFile};
@@ -11,6 +11,9 @@ use crate::Launch;
 pub(crate) struct Deployed {
     pub image: Image,
     pub sealed_key: Vec<u8>,
+    pub batch_version: u32,
+    /// What to tell the operator if the image is not this release's.
+    pub reminder: Option<String>,
     /// It holds the folder's lock.
     pub keeper: Option<KeyKeeper>,
 }
@@ -18,25 +21,40 @@ pub(crate) struct Deployed {
 impl Deployed {
     pub fn open(launch: &Launch) -> Result<Self> {
         let Some(folder) = &launch.data else {
-            return Ok(Self { image: launch.image()?, sealed_key: Vec::new(), keeper: None });
+            return Ok(Self::of_this_release(launch.image()?, Vec::new(), None));
         };
         let deployment = Deployment::open(folder).map_err(Error::failed)?;
         let Some(current) = deployment.current().map_err(Error::failed)? else {
             return Self::new_release(deployment, launch);
         };
-        let (policy, manifest) = settings_of(&current)?;
-        let policy = Policy::from_toml(&policy).map_err(Error::failed)?;
-        if policy.settings_hash_with(&manifest) != launch.settings_hash()? {
-            return Err(Error::usage(format!(
-                "the data in {} is sealed to other settings; give those again, upgrade to these, or \
-                 choose another folder",
-                folder.display()
-            )));
-        }
+        let policy = check_settings(launch, &current)?;
+        let image = image_of(&current)?;
+        let reminder = (image.mrenclave() != launch.mrenclave()?.0).then(|| {
+            let remedy = match policy.upgrade_key {
+                Some(_) => "stop it, and run this service's `upgrade` command",
+                None => "it names no upgrade key, so only a new deployment can have them",
+            };
+            format!(
+                "{} runs the older image that it keeps, {}, without the fixes of this release; {remedy}",
+                folder.display(),
+                Digest(image.mrenclave())
+            )
+        });
         let keeper: KeyKeeper =
             Box::new(move |key| deployment.reseal(key).map_err(|it| it.to_string()));
         let sealed_key = current.sealed_key().map_err(Error::failed)?;
-        Ok(Self { image: image_of(&current)?, sealed_key, keeper: Some(keeper) })
+        let batch_version = current.batch_version();
+        Ok(Self { image, sealed_key, batch_version, reminder, keeper: Some(keeper) })
+    }
+
+    fn of_this_release(image: Image, sealed_key: Vec<u8>, keeper: Option<KeyKeeper>) -> Self {
+        Self {
+            image,
+            sealed_key,
+            batch_version: samovar_abi::batch::VERSION,
+            reminder: None,
+            keeper,
+        }
     }
 
     /// Keeps the launch's image, and puts it to use once it has a key.
@@ -52,8 +70,22 @@ impl Deployed {
         }
         let keeper: KeyKeeper =
             Box::new(move |key| deployment.activate(&kept, key).map_err(|it| it.to_string()));
-        Ok(Self { image, sealed_key, keeper: Some(keeper) })
+        Ok(Self::of_this_release(image, sealed_key, Some(keeper)))
     }
+}
+
+/// Refuses a launch whose settings would not open the kept release's data. Returns the policy.
+pub(crate) fn check_settings(launch: &Launch, kept: &KeptRelease) -> Result<Policy> {
+    let (policy, manifest) = settings_of(kept)?;
+    let policy = Policy::from_toml(&policy).map_err(Error::failed)?;
+    if policy.settings_hash_with(&manifest) != launch.settings_hash()? {
+        return Err(Error::usage(format!(
+            "the data in {} is sealed to other settings; give those again, upgrade to these, or \
+             choose another folder",
+            launch.data.as_deref().unwrap_or(kept.folder()).display()
+        )));
+    }
+    Ok(policy)
 }
 
 /// The policy and the manifest.

@@ -4,14 +4,14 @@ use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::Command;
 
-use samovar_abi::batch::{Duty, Start};
+use samovar_abi::batch::{Duty, Level, Start};
 use samovar_attest::{Digest, Policy, Release};
 use samovar_command::{Error, Result};
-use samovar_host::{Backend, Deployment, Outcome, cost, program_from_bytes};
+use samovar_host::{Backend, Deployment, KeptRelease, Outcome, cost, program_from_bytes};
 use samovar_image::{Image, Layout};
 use samovar_reactor::{Extras, Reactor, Settings};
 
-use crate::deployed::{Deployed, image_of};
+use crate::deployed::{Deployed, check_settings, image_of};
 use crate::{Place, Program, ServeOptions};
 use samovar_options::CostOption;
 
@@ -37,6 +37,8 @@ pub struct Launch {
     pub input: Vec<u8>,
     /// Its folder, if it stores anything. The folder keeps the image that it was first run with.
     pub data: Option<PathBuf>,
+    /// See [`Settings::expendable`].
+    pub expendable: &'static [&'static str],
     /// Bytes that the host may queue for its connections.
     pub queue_limit: usize,
 }
@@ -53,6 +55,7 @@ impl Launch {
             manifest: Vec::new(),
             input: Vec::new(),
             data: None,
+            expendable: &[],
             queue_limit: Settings::default().queue_limit,
         }
     }
@@ -89,14 +92,18 @@ impl Launch {
     /// The policy with which a client pins the server that [`run`](Self::run) would start. A folder
     /// that keeps an image goes on running that one, which may be an earlier release's.
     pub fn pins(&self, place: Place) -> Result<String> {
-        let folder = self.data.as_deref().filter(|_| place != Place::Native);
-        let kept = folder.map(Deployment::peek).transpose().map_err(Error::failed)?.flatten();
-        let mrenclave = match kept {
-            Some(kept) => Digest(image_of(&kept)?.mrenclave()),
+        let mrenclave = match self.kept(place)? {
+            Some(kept) => Digest(check_settings(self, &kept).and(image_of(&kept))?.mrenclave()),
             None => self.release(place)?.mrenclave,
         };
         let settings_hash = self.settings_hash()?;
         Ok(format!("mrenclave = \"{mrenclave}\"\nsettings-hash = \"{settings_hash}\""))
+    }
+
+    /// The release that its folder keeps, and that would run there. A Linux program has none.
+    pub fn kept(&self, place: Place) -> Result<Option<KeptRelease>> {
+        let folder = self.data.as_deref().filter(|_| place != Place::Native);
+        Ok(folder.map(Deployment::peek).transpose().map_err(Error::failed)?.flatten())
     }
 
     pub(crate) fn settings_hash(&self) -> Result<Digest> {
@@ -106,18 +113,26 @@ impl Launch {
 
     /// Gives the process to the service, until a signal stops it. It should exit afterwards.
     pub fn run(&self, options: &ServeOptions) -> Result<()> {
+        let on = Place::chosen(options.on)?;
         samovar_host::cpu::check_default_features().map_err(Error::usage)?;
         samovar_host::check_memory(self.heap_size).map_err(Error::usage)?;
         let settings = Settings {
             data: self.data.clone(),
+            expendable: self.expendable.iter().map(|it| it.to_string()).collect(),
             queue_limit: self.queue_limit,
             ..options.settings()
         };
-        if settings.log_level < 3 {
-            options.on.warn_if_unprotected();
+        let may_warn = settings.log_level < Level::Error as u8;
+        if may_warn {
+            on.warn_if_unprotected();
         }
-        let Place::Enclave(backend) = options.on else { return Err(self.become_native(&settings)) };
-        let Deployed { image, sealed_key, keeper } = Deployed::open(self)?;
+        let Place::Enclave(backend) = on else { return Err(self.become_native(&settings)) };
+        let Deployed { image, sealed_key, batch_version, reminder, keeper } = Deployed::open(self)?;
+        options.hardening.check(&image, backend)?;
+        if let Some(reminder) = reminder.filter(|_| may_warn) {
+            samovar_host::warn(format_args!("{reminder}"));
+        }
+        let settings = Settings { batch_version, ..settings };
         let extras = Extras { keeper, other_release: None, injected: Some(cost::injected) };
         let start = Start { sealed_key: &sealed_key, ..self.start() };
         let reactor = Reactor::start(settings, &start, extras).map_err(Error::failed)?;

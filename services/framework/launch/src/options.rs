@@ -1,53 +1,15 @@
 //! The options of every server.
 
-use std::fmt;
 use std::net::{IpAddr, SocketAddr};
 use std::str::FromStr;
 use std::time::Duration;
 
 use clap::{Args, ValueEnum};
 use samovar_command::text::{time, time_or_zero};
-use samovar_host::Backend;
 use samovar_options::CostOption;
 use samovar_reactor::{Announce, Settings};
 
-/// Where a service runs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Place {
-    /// As a Linux program. Its quotes are the simulator's, with a measurement of zeros.
-    Native,
-    /// In an enclave.
-    Enclave(Backend),
-}
-
-impl Place {
-    /// Warns, unless it is `sgx`.
-    pub fn warn_if_unprotected(self) {
-        if self != Self::Enclave(Backend::Sgx) {
-            samovar_host::warn(format_args!("`{self}` protects nothing; deploy with --on sgx"));
-        }
-    }
-}
-
-impl FromStr for Place {
-    type Err = &'static str;
-
-    fn from_str(name: &str) -> Result<Self, Self::Err> {
-        match name {
-            "native" => Ok(Self::Native),
-            _ => name.parse().map(Self::Enclave).or(Err("choose native, sim or sgx")),
-        }
-    }
-}
-
-impl fmt::Display for Place {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Native => "native",
-            Self::Enclave(backend) => backend.name(),
-        })
-    }
-}
+use crate::{HardeningOption, Place};
 
 /// Where a server with one port listens.
 #[derive(Args, Clone, Debug)]
@@ -68,6 +30,14 @@ impl ListenOptions {
     }
 }
 
+/// Whether only this machine can reach a server that listens at `HOST:PORT`.
+pub fn is_loopback(address: &str) -> bool {
+    match address.parse::<SocketAddr>() {
+        Ok(address) => address.ip().to_canonical().is_loopback(),
+        Err(_) => address.rsplit_once(':').is_some_and(|(host, _)| host == "localhost"),
+    }
+}
+
 #[derive(ValueEnum, Clone, Copy, Debug)]
 enum LogLevel {
     Debug,
@@ -83,9 +53,13 @@ pub struct ServeOptions<P = Place>
 where
     P: FromStr<Err: Into<Box<dyn std::error::Error + Send + Sync>>> + Clone + Send + Sync + 'static,
 {
-    /// The back end: native or sim, which protect nothing, or sgx
-    #[arg(long, value_name = "BACKEND", default_value = "sim")]
-    pub on: P,
+    /// The back end: native or sim, which protect nothing, or sgx [default: sim, unless the
+    /// machine has SGX]
+    #[arg(long, value_name = "BACKEND")]
+    pub on: Option<P>,
+    #[command(flatten)]
+    #[allow(missing_docs, reason = "clap would show it")]
+    pub hardening: HardeningOption,
     #[command(flatten)]
     #[allow(missing_docs, reason = "clap would show it")]
     pub cost: CostOption,
@@ -102,6 +76,9 @@ where
     #[arg(long, value_name = "N", default_value = "16384")]
     #[arg(value_parser = clap::value_parser!(u32).range(1..))]
     pub max_connections: u32,
+    /// The same, for one address [default: at most 1024, and any number from this machine]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    max_per_address: Option<u32>,
     /// The least that is logged, as lines of JSON on standard error
     #[arg(long, value_name = "LEVEL", default_value = "info")]
     log: LogLevel,
@@ -112,8 +89,10 @@ where
 
 impl ServeOptions<String> {
     /// The same, on this back end.
-    pub fn at(self, on: Place) -> ServeOptions {
+    pub fn at(self, on: Option<Place>) -> ServeOptions {
         let Self {
+            hardening,
+            max_per_address,
             cost,
             admin,
             handshake_timeout,
@@ -125,6 +104,8 @@ impl ServeOptions<String> {
         } = self;
         ServeOptions {
             on,
+            hardening,
+            max_per_address,
             cost,
             admin,
             handshake_timeout,
@@ -152,6 +133,7 @@ impl ServeOptions {
             handshake_timeout: self.handshake_timeout,
             idle_timeout: Some(self.idle_timeout).filter(|it| !it.is_zero()),
             max_connections: self.max_connections as usize,
+            max_per_address: self.max_per_address.map(|it| it as usize),
             log_level: self.log as u8,
             announce: self.announce,
             ..Settings::default()

@@ -7,14 +7,16 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use samovar_abi::batch::{Duty, Start};
+use samovar_attest::{Approval, Digest, Policy, Release};
 use samovar_command::input::read_text;
 use samovar_command::{Error, Result};
 use samovar_host::{Backend, Deployment, KeptRelease};
 use samovar_reactor::{Extras, Reactor, Settings};
+use samovar_trust::DataKey;
 
 use crate::deployed::{Deployed, image_of, settings_of};
 use crate::launch::run_enclave;
-use crate::{Launch, Place};
+use crate::{HardeningOption, Launch, Place};
 use samovar_options::CostOption;
 
 /// The options of a service's `upgrade` command.
@@ -24,11 +26,20 @@ pub struct UpgradeOptions {
     /// From `samovar upgrade approve`; without it, print what to approve
     #[arg(long, value_name = "FILE")]
     approval: Option<PathBuf>,
-    /// The back end: sim (protects nothing) or sgx
-    #[arg(long, value_name = "BACKEND", default_value = "sim")]
-    on: Backend,
+    /// The back end: sim (protects nothing) or sgx [default: sim, unless the machine has SGX]
+    #[arg(long, value_name = "BACKEND")]
+    pub on: Option<Backend>,
+    #[command(flatten)]
+    hardening: HardeningOption,
     #[command(flatten)]
     cost: CostOption,
+}
+
+impl UpgradeOptions {
+    /// Whether the command is to hand the data over, and not only to print what to approve.
+    pub fn is_approved(&self) -> bool {
+        self.approval.is_some()
+    }
 }
 
 /// The child's arguments. The program must take them as its subcommand [`NAME`](Self::NAME).
@@ -64,29 +75,40 @@ impl Launch {
     /// the earlier one still is.
     pub fn upgrade(&self, options: &UpgradeOptions) -> Result<String> {
         let (deployment, current) = self.deployment()?;
+        let place = Place::chosen(options.on.map(Place::Enclave))?;
+        let on = options.on.unwrap_or(Backend::Sim);
         let (policy, manifest) = settings_of(&current)?;
-        let (from, to) =
-            (image_of(&current)?.mrenclave(), self.release(Place::Enclave(options.on))?);
-        let from = (
-            samovar_attest::Digest(from),
-            Self { policy, manifest, ..self.clone() }.settings_hash()?,
-        );
-        if from == (to.mrenclave, to.settings_hash) {
+        let policy = Policy::from_toml(&policy).map_err(Error::failed)?;
+        let from = Release {
+            mrenclave: Digest(image_of(&current)?.mrenclave()),
+            settings_hash: policy.settings_hash_with(&manifest),
+        };
+        let to = self.release(place)?;
+        if from == to {
             return Ok("this release and these settings are in use already".into());
         }
+        check_is_possible(&policy, &Policy::from_toml(&self.policy).map_err(Error::usage)?, on)?;
         let Some(approval) = options.approval.as_deref().map(read_text).transpose()? else {
+            let generation = DataKey::generation_of(&current.sealed_key().map_err(Error::failed)?);
+            let later = (generation > 1).then(|| format!(" --generation {generation}"));
             return Ok(format!(
-                "samovar upgrade approve --key KEY --from {} --settings-hash {} --to {} --new-settings-hash {}",
-                from.0, from.1, to.mrenclave, to.settings_hash
+                "samovar upgrade approve --key KEY --from {} --settings-hash {} --to {} --new-settings-hash {}{}",
+                from.mrenclave,
+                from.settings_hash,
+                to.mrenclave,
+                to.settings_hash,
+                later.unwrap_or_default()
             ));
         };
-        samovar_attest::Approval::from_json(&approval).map_err(Error::usage)?;
+        Approval::from_json(&approval).map_err(Error::usage)?;
+        options.hardening.check(&image_of(&current)?, on)?;
+        options.hardening.check(&self.image()?, on)?;
         let (ours, theirs) = UnixStream::pair().map_err(Error::failed)?;
         let mut child = Command::new(std::env::current_exe().map_err(Error::failed)?)
             .args([
                 HandOverArgs::NAME,
                 "--on",
-                options.on.name(),
+                on.name(),
                 "--cost-model",
                 &options.cost.cost_model.to_json(),
                 "--",
@@ -99,12 +121,31 @@ impl Launch {
             |Deployed { image, keeper, .. }| {
                 let start = Start { duty: Duty::Take, input: approval.as_bytes(), ..self.start() };
                 let extras = Extras { keeper, other_release: Some(ours), ..Extras::default() };
-                run_enclave(image, options.on, &options.cost, reactor(&start, extras)?)
+                run_enclave(image, on, &options.cost, reactor(&start, extras)?)
             },
         );
         let _ = (child.kill(), child.wait());
         taken.map(|()| format!("upgraded to {}", to.mrenclave))
     }
+}
+
+/// Refuses a hand-over that one of its ends would refuse under any approval.
+fn check_is_possible(old: &Policy, new: &Policy, on: Backend) -> Result<()> {
+    let is_refused = |policy: &Policy| on == Backend::Sim && !policy.allow_simulated;
+    Err(Error::usage(if old.upgrade_key.is_none() {
+        "this deployment was made without an upgrade key, so no enclave can get its data; go on \
+         serving it with its first settings, or make a new deployment in another folder"
+    } else if new.upgrade_key.is_none() {
+        "the new policy names no upgrade-key, so it could not take the data; add that line"
+    } else if is_refused(old) {
+        "the policy in use refuses simulated enclaves, so its data cannot move on sim; if it runs \
+         on hardware, give --on sgx"
+    } else if is_refused(new) {
+        "the new policy refuses simulated enclaves, so it could not take the data on sim; add \
+         `allow-simulated = true`, or make a new deployment on sgx"
+    } else {
+        return Ok(());
+    }))
 }
 
 impl HandOverArgs {

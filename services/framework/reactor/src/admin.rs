@@ -11,7 +11,6 @@ use samovar_abi::batch::Level;
 use crate::network::{Seat, accept_each, cannot_listen};
 use crate::shared::{Shared, spawn};
 
-const AT_ONCE: usize = 64;
 const PATIENCE: Duration = Duration::from_secs(2);
 
 pub(crate) fn start(shared: &Arc<Shared>) -> io::Result<()> {
@@ -24,7 +23,7 @@ pub(crate) fn start(shared: &Arc<Shared>) -> io::Result<()> {
     spawn("admin", move || {
         accept_each(&listener, &shared, |stream| {
             let shared = Arc::clone(&shared);
-            if let Some(seat) = Seat::take(&askers, AT_ONCE) {
+            if let Some(seat) = Seat::take(&askers, shared.descriptors.admin) {
                 let _ = spawn("admin", move || drop((answer(stream, &shared), seat)));
             }
         });

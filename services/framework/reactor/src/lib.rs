@@ -6,6 +6,8 @@
 //! health checks, and all of them sleep until there is work.
 
 mod admin;
+mod descriptors;
+mod door;
 mod log;
 mod metrics;
 mod native;
@@ -55,8 +57,8 @@ impl Reactor {
     /// Opens the data folder and the admin address. An error names its cause and remedy.
     pub fn start(settings: Settings, start: &Start, extras: Extras) -> io::Result<Self> {
         let shared = Arc::new(Shared::new(settings, start, extras)?);
-        network::allow_descriptors(&shared);
-        storage::start(&shared)?;
+        network::warn_of_few_descriptors(&shared);
+        storage::start(&shared, !start.sealed_key.is_empty())?;
         admin::start(&shared)?;
         Ok(Self(shared))
     }

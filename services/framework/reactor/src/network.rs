@@ -11,10 +11,8 @@ use std::time::Duration;
 use samovar_abi::batch::{Connection, Kind, Level};
 use socket2::{Domain, Socket, Type};
 
+use crate::door::Pass;
 use crate::shared::{Message, Shared, lock, spawn};
-
-/// Descriptors for files, listeners and the connections that the service makes.
-const SPARE_DESCRIPTORS: u64 = 1024;
 
 /// One of a limited number of places, given back when dropped.
 pub(crate) struct Seat(Arc<AtomicUsize>);
@@ -32,6 +30,9 @@ impl Drop for Seat {
     }
 }
 
+/// What an accepted connection holds: its place, and its count in the metrics.
+pub(crate) type Admission = (Pass, Seat);
+
 /// For each kind, its address and the threads that share its connections.
 #[derive(Default)]
 pub(crate) struct Listeners(Mutex<BTreeMap<Kind, (SocketAddr, Vec<usize>)>>);
@@ -43,11 +44,11 @@ impl Listeners {
     }
 }
 
-pub(crate) fn allow_descriptors(shared: &Shared) {
-    let wanted = (shared.settings.max_connections as u64).saturating_add(SPARE_DESCRIPTORS);
-    if let Some(limit) = rlimit::increase_nofile_limit(wanted).ok().filter(|it| *it < wanted) {
+pub(crate) fn warn_of_few_descriptors(shared: &Shared) {
+    let most = shared.descriptors.connections;
+    if most < shared.settings.max_connections {
         let message = "too few descriptors for --max-connections; raise `ulimit -Hn`";
-        shared.log(Level::Warning, message, &[("descriptors", &limit.to_string())]);
+        shared.log(Level::Warning, message, &[("connections", &most.to_string())]);
     }
 }
 
@@ -72,10 +73,13 @@ pub(crate) fn listen(
     let listener = bind(address).map_err(|cause| cannot_listen(address, &cause))?;
     let bound = listener.local_addr()?;
     listeners.insert(kind, (bound, vec![thread]));
+    shared.door.expect(kind);
     let (shared, mut turn) = (Arc::clone(shared), 0);
     spawn("accept", move || {
         accept_each(&listener, &shared, |stream| {
-            let seat = Seat::take(&shared.metrics.connections, shared.settings.max_connections);
+            let pass = stream.peer_addr().ok().and_then(|it| shared.door.admit(kind, it.ip()));
+            let seat = pass
+                .and_then(|it| Some((it, Seat::take(&shared.metrics.connections, usize::MAX)?)));
             let Some(seat) = seat.filter(|_| !shared.is_stopping()) else {
                 return shared.metrics.turned_away.add(1);
             };

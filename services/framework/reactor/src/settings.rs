@@ -21,6 +21,13 @@ pub struct Settings {
     pub idle_timeout: Option<Duration>,
     /// Further connections are closed as they are accepted.
     pub max_connections: usize,
+    /// The same, for one address. Without it that is at most 1,024, and any number from this machine.
+    pub max_per_address: Option<usize>,
+    /// How the names of the files begin that the service can do without. One that is damaged is
+    /// set aside, and on a full disk the operator is told how to remove the oldest.
+    pub expendable: Vec<String>,
+    /// The [version](samovar_abi::batch::VERSION) of the batches that the image speaks.
+    pub batch_version: u32,
     /// Bytes that may wait for all connections. Beyond it, the one with the most is closed.
     pub queue_limit: usize,
     /// The least [`Level`](samovar_abi::batch::Level) that is logged, as its number.
@@ -37,6 +44,9 @@ impl Default for Settings {
             handshake_timeout: Duration::from_secs(10),
             idle_timeout: Some(Duration::from_mins(5)),
             max_connections: 16_384,
+            max_per_address: None,
+            expendable: Vec::new(),
+            batch_version: samovar_abi::batch::VERSION,
             queue_limit: 128 << 20,
             log_level: samovar_abi::batch::Level::Info as u8,
             announce: None,

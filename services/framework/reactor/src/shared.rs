@@ -11,8 +11,10 @@ use std::time::{Instant, SystemTime};
 use mio::{Poll, Token, Waker};
 use samovar_abi::batch::{Batch, Connection, Event, Kind, Level, ROOM, Start, Time};
 
+use crate::descriptors::Descriptors;
+use crate::door::Door;
 use crate::metrics::Metrics;
-use crate::network::{Listeners, Seat};
+use crate::network::{Admission, Listeners};
 use crate::{Extras, Ready, Settings};
 
 /// No connection has this name.
@@ -24,6 +26,8 @@ pub(crate) struct Shared {
     pub extras: Extras,
     pub inboxes: Vec<Inbox>,
     pub listeners: Listeners,
+    pub descriptors: Descriptors,
+    pub door: Door,
     /// Where health and metrics are served, once they are.
     pub admin: OnceLock<SocketAddr>,
     pub metrics: Metrics,
@@ -45,7 +49,7 @@ pub(crate) struct Inbox {
 }
 
 pub(crate) enum Message {
-    Accepted(Kind, std::net::TcpStream, Seat),
+    Accepted(Kind, std::net::TcpStream, Admission),
     Connected(Connection, io::Result<std::net::TcpStream>),
     /// One event, already written.
     Event(Batch),
@@ -91,9 +95,12 @@ impl Shared {
             )));
         }
         // Together, so that times from several processes can be compared.
-        let since_1970 = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
-        let began = (Instant::now(), Time(0) + since_1970);
+        let began = (Instant::now(), date());
+        let threads = usize::try_from(start.threads).map_err(io::Error::other)?;
+        let descriptors = Descriptors::claim(settings.max_connections, threads);
         Ok(Self {
+            door: Door::new(descriptors.connections, settings.max_per_address),
+            descriptors,
             settings,
             start: batch,
             extras,
@@ -152,12 +159,17 @@ impl Shared {
 
     pub fn log(&self, level: Level, message: &str, fields: &[(&str, &str)]) {
         if level as u8 >= self.settings.log_level {
-            crate::log::write(self.time(Instant::now()), level, message, fields);
+            crate::log::write(date(), level, message, fields);
         }
     }
 }
 
-/// Ends the process. Nothing has been called durable that is not.
+/// What the system's clock shows.
+pub(crate) fn date() -> Time {
+    Time(0) + SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
+}
+
+/// Ends the process. No write has been acknowledged that is not on disk.
 pub(crate) fn fatal(cause: impl std::fmt::Display) -> ! {
     let _ = writeln!(io::stderr(), "samovar: {cause}");
     std::process::exit(1)

@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, BufReader, ErrorKind, Read, Write};
 use std::net::{Shutdown, TcpStream};
-use std::sync::mpsc;
+use std::sync::{Barrier, mpsc};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
@@ -15,11 +15,15 @@ use samovar_service::{
 const KIND: Kind = Kind(0);
 const PATIENCE: Duration = Duration::from_secs(60);
 
+/// Holds a service within its batch.
+static PAUSE: Barrier = Barrier::new(2);
+
 /// Obeys each line, and otherwise echoes it.
 struct Puppet {
     thread: u64,
     ports: mpsc::Sender<u16>,
     storing: Vec<(Ticket, Connection)>,
+    greetings: usize,
 }
 
 impl Service for Puppet {
@@ -30,6 +34,16 @@ impl Service for Puppet {
             Event::Data { connection, bytes } => match bytes {
                 b"thread" => out.send(connection, format!("{}\n", self.thread).as_bytes()),
                 b"shake" => out.treat(connection, Standing::Handshake),
+                b"stranger" => {
+                    out.treat(connection, Standing::Handshake);
+                    out.send(connection, b"noted\n");
+                }
+                b"greeting" => self.greetings += 1,
+                b"greetings" => out.send(connection, format!("{}\n", self.greetings).as_bytes()),
+                b"pause" => {
+                    self.ports.send(0).unwrap();
+                    PAUSE.wait();
+                }
                 b"flood" => (0..1024).for_each(|_| out.send(connection, &[b'x'; 64 << 10])),
                 b"bye" => {
                     out.send(connection, b"last words\n");
@@ -54,6 +68,7 @@ impl Service for Puppet {
 struct Server {
     reactor: Reactor,
     port: u16,
+    heard: mpsc::Receiver<u16>,
     threads: Vec<JoinHandle<()>>,
 }
 
@@ -64,8 +79,10 @@ impl Server {
         let reactor = Reactor::start(settings, &start, Extras::default()).unwrap();
         let (ports, heard) = mpsc::channel();
         let spawn = |thread| {
-            let (reactor, puppet) =
-                (reactor.clone(), Puppet { thread, ports: ports.clone(), storing: Vec::new() });
+            let (reactor, puppet) = (
+                reactor.clone(),
+                Puppet { thread, ports: ports.clone(), storing: Vec::new(), greetings: 0 },
+            );
             thread::spawn(move || {
                 let (mut host, mut reply) = (reactor.host(), vec![0; batch::ROOM]);
                 let mut driver = Driver::new(Lines::new(puppet, KIND, 1 << 20));
@@ -80,7 +97,7 @@ impl Server {
         };
         let threads: Vec<_> = (0..threads).map(spawn).collect();
         let port = heard.iter().take(threads.len()).last().unwrap();
-        Self { reactor, port, threads }
+        Self { reactor, port, heard, threads }
     }
 
     fn connect(&self) -> TcpStream {
@@ -213,4 +230,34 @@ fn a_stop_loses_no_reply_to_a_client_whose_input_is_unread() {
     let mut replies = Vec::new();
     socket.read_to_end(&mut replies).unwrap();
     assert!(replies.len() as u64 >= read - 9);
+}
+
+#[test]
+fn a_stranger_that_never_stops_talking_is_timed_out_all_the_same() {
+    let short = Settings { handshake_timeout: Duration::from_millis(200), ..Settings::default() };
+    let server = Server::start(1, short);
+    let mut stranger = server.connect();
+    assert_eq!(ask(&stranger, "stranger"), "noted");
+    let (chatter, started) = ("greeting\n".repeat(1 << 16), std::time::Instant::now());
+    while stranger.write_all(chatter.as_bytes()).is_ok() {
+        assert!(started.elapsed() < PATIENCE);
+    }
+    assert_eq!(server.metric("connections_timed_out_total"), 1);
+}
+
+#[test]
+fn a_client_is_served_before_a_crowd_of_handshakes_that_came_first() {
+    let patient = Settings { handshake_timeout: PATIENCE, ..Settings::default() };
+    let server = Server::start(1, patient);
+    let (mut client, crowd) =
+        (server.connect(), Vec::from_iter((0..300).map(|_| server.connect())));
+    crowd.iter().for_each(|stranger| assert_eq!(ask(stranger, "stranger"), "noted"));
+    client.write_all(b"pause\n").unwrap();
+    server.heard.recv().unwrap();
+    crowd.iter().for_each(|mut stranger| stranger.write_all(b"greeting\n").unwrap());
+    client.write_all(b"greetings\n").unwrap();
+    PAUSE.wait();
+    let before: usize = BufReader::new(&client).lines().next().unwrap().unwrap().parse().unwrap();
+    assert!(before <= 8, "{before}");
+    while ask(&client, "greetings") != "300" {}
 }

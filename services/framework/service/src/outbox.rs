@@ -13,6 +13,8 @@ pub trait Sink {
     fn fresh(&mut self) -> u64;
     /// See [`Outbox::is_open`].
     fn is_open(&self, connection: Connection) -> bool;
+    /// See [`Outbox::date`].
+    fn date(&self) -> Time;
     /// See [`Outbox::timer`] and [`Outbox::cancel`].
     fn set_timer(&mut self, timer: u64, at: Option<Time>);
     /// See [`Outbox::fail`].
@@ -71,6 +73,12 @@ impl<'a> Outbox<'a> {
     /// Whether it has been opened, and not closed by either end.
     pub fn is_open(&self, connection: Connection) -> bool {
         self.sink.is_open(connection)
+    }
+
+    /// What the host's clock shows, for certificates and collateral. Unlike the time of a batch, it
+    /// follows a correction in either direction.
+    pub fn date(&self) -> Time {
+        self.sink.date()
     }
 
     /// Changes how the host treats a connection.

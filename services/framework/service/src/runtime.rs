@@ -115,14 +115,16 @@ impl Runtime {
     }
 
     /// The key for [`Sealed`](crate::Sealed): the deployment's, or a new one that it now keeps.
-    /// One that was sealed under older microcode is sealed again.
+    /// One that was sealed under older microcode may have been stolen, so it gets a new generation.
     pub fn data_key(&mut self) -> Result<DataKey, Failure> {
-        let is_new = self.sealed_key.is_empty();
-        let key = if is_new { DataKey::generate()? } else { self.kept_key()? };
-        if is_new || self.enclave.is_outdated(&self.sealed_key)? {
-            self.keep(&key)?;
-        }
-        Ok(key)
+        let key = if self.sealed_key.is_empty() {
+            DataKey::generate()?
+        } else if self.enclave.is_outdated(&self.sealed_key)? {
+            self.kept_key()?.next_generation()?
+        } else {
+            return self.kept_key();
+        };
+        self.keep(&key).map(|()| key)
     }
 
     pub(crate) fn kept_key(&self) -> Result<DataKey, Failure> {

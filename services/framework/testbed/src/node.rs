@@ -200,7 +200,7 @@ impl Testbed {
                 let fields = String::from_utf8_lossy(fields).replace('\0', " ");
                 observed.log.push(format!("{message} {fields}").trim_end().into());
             }
-            Action::Phase { .. } => {}
+            Action::Phase { .. } | Action::Places { .. } => {}
             Action::Ready { ready, .. } => observed.is_ready = ready,
         }
     }

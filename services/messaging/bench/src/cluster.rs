@@ -42,7 +42,7 @@ fn manifest(experiment: Experiment, port: u32) -> Manifest {
         roles: Role::ALL.into(),
     };
     Manifest {
-        format: 1,
+        format: Manifest::FORMAT,
         name: "benchmark".into(),
         users: experiment.clients,
         message_bytes: experiment.bytes,
@@ -54,6 +54,7 @@ fn manifest(experiment: Experiment, port: u32) -> Manifest {
         precompute: experiment.precompute,
         close_at_uploads: Some(experiment.online),
         open_priority: Some(1),
+        open_to_all: false,
         token: limits(Channel::Token),
         id: limits(Channel::Id),
         policy: samovar_attest::Policy::default(),

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use samovar_attest::Refusal;
+use samovar_attest::{Check, Refusal};
 
 /// An error from the messaging client. Each message names the cause and the remedy.
 #[derive(Debug, thiserror::Error)]
@@ -11,7 +11,7 @@ pub enum Error {
     #[error("{0}")]
     Usage(String),
     /// A server's evidence was not accepted.
-    #[error("the server at {address} is not the manifest's: {refusal}")]
+    #[error("the server at {address} is not the manifest's: {refusal}{}", remedy(.refusal))]
     Untrusted {
         /// The address of the server.
         address: String,
@@ -32,6 +32,16 @@ pub enum Error {
         /// A description of what is wrong with the file.
         cause: String,
     },
+}
+
+fn remedy(refusal: &Refusal) -> &'static str {
+    match refusal.check {
+        Check::Mrenclave | Check::Settings => {
+            "; if the cluster has been upgraded, get its new manifest from the operator and run \
+             `samovar messaging trust --manifest FILE`"
+        }
+        _ => "",
+    }
 }
 
 impl Error {

@@ -55,7 +55,7 @@ impl Server {
                     Err(refusal) => Answer::Refused(refusal),
                 }
             }
-            Some((Request::LogIn(users), [])) if users.len() <= MOST_AT_ONCE => {
+            Some((Request::LogIn(users), [])) if (1..=MOST_AT_ONCE).contains(&users.len()) => {
                 self.log_in(&users).unwrap_or_else(Answer::Refused)
             }
             _ => {
@@ -84,11 +84,12 @@ impl Server {
             .and_then(|it| if accounts <= room { Ok(it) } else { Err(Refusal::Full) })
     }
 
-    fn log_in(&self, users: &[(UserId, Key)]) -> Result<Answer, Refusal> {
-        let session = self.live_session().ok_or(Refusal::NotNow)?;
+    fn log_in(&mut self, users: &[(UserId, Key)]) -> Result<Answer, Refusal> {
+        let session = self.session.as_ref().filter(|_| self.links.are_whole());
+        let session = session.ok_or(Refusal::NotNow)?;
         let log_in = |(user, secret): &(UserId, Key)| {
             let index = (self.shape.storage(*user) == self.me).then(|| self.shape.index(*user));
-            let priority = index.and_then(|index| self.accounts.priority_of(index, secret));
+            let priority = index.and_then(|index| self.accounts.log_in(index, secret));
             priority.map(|priority| session.log_in(*user, priority)).ok_or(Refusal::Unknown)
         };
         let logins = users.iter().map(log_in).collect::<Result<_, _>>()?;

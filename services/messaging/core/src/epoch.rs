@@ -154,9 +154,13 @@ impl Server {
         }
         let oldest = self.delivery.expire(self.epoch, self.manifest.keep_epochs, out);
         let mark = self.accounts.mark();
-        let state = self.state.store(self.epoch, oldest, &mark, &self.node, out);
-        let mail =
-            self.delivery.store_offline(Issue { epoch: self.epoch, online, mark }, &self.node, out);
+        let state = self.state.store(self.epoch, oldest, &mark, out);
+        let mail = self.delivery.store_offline(
+            Issue { epoch: self.epoch, online, mark },
+            &self.node,
+            &mut self.accounts,
+            out,
+        );
         self.phase = Phase::Storing(Some(mail.unwrap_or(state)));
         Ok(())
     }
@@ -199,6 +203,6 @@ impl Server {
     fn leave_epoch(&mut self, out: &mut Outbox) {
         self.phase = Phase::Idle;
         out.cancel(timer::WIND_UP);
-        self.delivery.settle(self.epoch, &self.node, out);
+        self.delivery.settle(self.epoch, &self.node, &mut self.accounts, out);
     }
 }

@@ -23,6 +23,7 @@ use samovar_trust::{Credentials, DataKey, Enclave};
 
 use pace::{ByClock, ByUploads, Pace};
 use server::Server;
+pub use storage::MAIL_FILES;
 
 const CONTROL: Kind = Kind(0);
 const DATA: Kind = Kind(1);
@@ -34,11 +35,11 @@ const CLIENTS_BUDGET: usize = 4 << 20;
 /// TLS sessions on each of two ports, beside those of peers.
 const CALLERS: usize = 512;
 
-/// For TLS sessions, batches, and the files that are being read.
-const BASE_HEAP: usize = 48 << 20;
+/// For TLS sessions and their handshakes, batches, and the files that are being read.
+const BASE_HEAP: usize = 56 << 20;
 
-/// For each account: its secret, its login, and its share of what is being loaded.
-const ACCOUNT_HEAP: usize = 128;
+/// For each account: its keys, its login, and its share of what is being loaded.
+const ACCOUNT_HEAP: usize = 256;
 
 /// For each connection to the data port.
 const CONNECTION_HEAP: usize = 512;
@@ -99,7 +100,8 @@ impl Setup {
             Server::new(&self.manifest, &shape, &self.placement, pace)?,
             self.key.clone(),
         )
-        .never_appending_to(storage::is_mail_file);
+        .never_appending_to(storage::is_mail_file)
+        .surviving_damage_to(storage::is_mail_file);
         let server = Frames::new(adapter(Box::new(server), PEERS), DATA, longest)
             .with_budget(CLIENTS_BUDGET);
         let longest = samovar_messaging_protocol::control::LONGEST_FRAME;

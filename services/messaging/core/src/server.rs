@@ -80,7 +80,7 @@ impl Server {
             planned: vec![false; shape.servers()],
             leader: (me == LEADER).then(|| Leader::new(manifest, pace)),
             state: State::new(me),
-            accounts: Accounts::new(me, shape),
+            accounts: Accounts::new(me, manifest, shape),
             directory: Directory(vec![Lineage::default(); shape.servers()]),
             watchers: BTreeMap::new(),
             delivery: Delivery::new(me, shape),
@@ -110,11 +110,11 @@ impl Server {
             }
             Event::Loaded { .. } | Event::LoadEnded { .. } => self.on_loaded(now, event, out)?,
             Event::Durable { ticket } => {
-                self.desk.on_durable(ticket, self.accounts.tag, self.epoch, out);
+                self.desk.on_durable(ticket, self.accounts.tag(), self.epoch, out);
                 self.on_durable(ticket, out);
             }
             Event::Stop => self.wind_up(out),
-            Event::Listening { .. } | Event::Oversized { .. } => {}
+            Event::Listening { .. } | Event::Oversized { .. } | Event::ClockSet { .. } => {}
         }
         while let Some(message) = self.links.next_own() {
             self.on_message(now, self.me, message, &[], out)?;
@@ -128,13 +128,11 @@ impl Server {
             self.accounts.on_loaded(event, &mut self.node)?;
             if !self.accounts.is_loading() {
                 self.directory.0[self.me] = self.accounts.lineage().clone();
-                self.state.load(&self.node, out);
+                self.state.load(out);
             }
         } else if !self.state.is_loading() {
-            self.delivery.on_loaded(event, &self.accounts, out);
-        } else if let Some((last, oldest)) =
-            self.state.on_loaded(event, &self.accounts, &mut self.node)?
-        {
+            self.delivery.on_loaded(event, &mut self.accounts, out);
+        } else if let Some((last, oldest)) = self.state.on_loaded(event, &self.accounts)? {
             self.epoch = last;
             self.delivery.resume(oldest, last);
             out.gauge("accounts", self.node.accounts().into());

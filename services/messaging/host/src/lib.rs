@@ -2,10 +2,11 @@
 
 mod messenger;
 mod operator;
+mod releases;
 
 use std::path::Path;
 
-use samovar_command::input::{in_file, read_text};
+use samovar_command::input::{in_file, read_toml};
 use samovar_command::{Error, Result};
 use samovar_host::Payloads;
 use samovar_messaging_protocol::Manifest;
@@ -13,7 +14,7 @@ use samovar_messaging_protocol::Manifest;
 pub use operator::{BENCH_PROGRAM, pin};
 
 fn read_manifest(path: &Path) -> Result<Manifest> {
-    Manifest::from_toml(&read_text(path)?).map_err(in_file(path))
+    Manifest::from_toml(&read_toml(path)?).map_err(in_file(path))
 }
 
 /// The subcommands.
@@ -33,7 +34,7 @@ impl Command {
         samovar_attest::check_cpu().map_err(Error::usage)?;
         match self {
             Self::Operator(command) => command.run(payloads),
-            Self::User(command) => command.run(),
+            Self::User(command) => command.run(payloads),
         }
     }
 }

@@ -11,12 +11,12 @@ use crate::Port;
 /// The longest upload or mailbox.
 const LONGEST: usize = 128 << 10;
 
-/// A cluster's settings. All but the servers' addresses are bound into its quotes and sealing keys,
+/// A cluster's settings. All but the servers' addresses and `open_to_all` are bound into its quotes and sealing keys,
 /// by their meaning: a field that is added later must not be serialised at its default.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Manifest {
-    /// Always 1.
+    /// 2, or 1 in a cluster that 0.1.0 made, whose servers also believe accounts that are not signed.
     pub format: u32,
     /// Tells this cluster from others that have the same settings.
     pub name: String,
@@ -44,6 +44,9 @@ pub struct Manifest {
     /// The highest priority of a user who registers with no code. Without it, a code is needed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub open_priority: Option<u8>,
+    /// Says that the operator means people on other machines to register with no code.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub open_to_all: bool,
     /// Messages in an upload, and slots in a mailbox, for contacts.
     pub token: Limits,
     /// The same for anyone.
@@ -117,6 +120,9 @@ impl Code {
 }
 
 impl Manifest {
+    /// The format of a new cluster.
+    pub const FORMAT: u32 = 2;
+
     /// Reads and checks a manifest's text.
     pub fn from_toml(text: &str) -> Result<Self, ManifestError> {
         let manifest: Self = toml::from_str(text).map_err(|error| {
@@ -164,7 +170,7 @@ impl Manifest {
 
     /// What routing needs of it, once all that the servers rely on has been checked.
     pub fn shape(&self) -> Result<Shape, ManifestError> {
-        if self.format != 1 {
+        if !(1..=Self::FORMAT).contains(&self.format) {
             return Err(invalid(format!("format {} is unknown; use a newer release", self.format)));
         }
         for (name, value, range) in [
@@ -208,7 +214,7 @@ impl Manifest {
 
     /// The bytes that are bound, beside the policy.
     pub fn bound(&self) -> Vec<u8> {
-        let mut bound = Self { policy: Policy::default(), ..self.clone() };
+        let mut bound = Self { policy: Policy::default(), open_to_all: false, ..self.clone() };
         for server in &mut bound.servers {
             server.address.clear();
             server.roles = Role::ALL.into_iter().filter(|it| server.roles.contains(it)).collect();
@@ -260,7 +266,7 @@ mod tests {
     fn a_mistake_is_named() {
         for (right, wrong, named) in [
             ("users =", "user =", "line 3: unknown field `user`"),
-            ("format = 1", "format = 2", "newer release"),
+            ("format = 1", "format = 3", "newer release"),
             (":7700", "", "HOST:PORT"),
             (":7700", ":65534", "HOST:PORT"),
             ("keep-epochs = 50", "keep-epochs = 0", "keep-epochs is 0"),

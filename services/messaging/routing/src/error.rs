@@ -31,10 +31,6 @@ pub enum Error {
          next that are due; abort the epoch"
     )]
     Unexpected { round: usize, from: usize, offset: usize, len: usize },
-    #[error(
-        "{got} bytes are not the grants of at most {accounts} accounts; add the accounts first"
-    )]
-    Grants { accounts: usize, got: usize },
     #[error(transparent)]
     Layout(#[from] LayoutError),
 }

@@ -40,7 +40,7 @@ pub struct CertArgs {
 impl CertArgs {
     /// Writes the files.
     pub fn run(self) -> Result<()> {
-        let (made, password) = (SelfSigned::new(&self.name, self.days)?, &self.password.password);
+        let (made, password) = (SelfSigned::new(&self.name, self.days)?, &self.password.read()?);
         let public =
             |path, content: Vec<u8>| Output { path, content: content.into(), secret: false };
         let secret = |path, content| Output { secret: true, ..public(path, content) };

@@ -1,6 +1,6 @@
 //! The options that several of the commands share.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use samovar_command::Result;
 use samovar_command::input::{self, in_file};
@@ -15,7 +15,10 @@ pub struct Password {
     /// The password of a PKCS#12 file or an encrypted key; the variable hides it from other users
     #[arg(long, value_name = "TEXT", default_value = "changeit", value_parser = secret)]
     #[arg(env = "SAMOVAR_KEYSTORE_PASSWORD", hide_env_values = true)]
-    pub(crate) password: Zeroizing<String>,
+    password: Zeroizing<String>,
+    /// Read the password from this file, which hides it too; - is standard input
+    #[arg(long, value_name = "FILE")]
+    password_file: Option<PathBuf>,
 }
 
 fn secret(text: &str) -> Result<Zeroizing<String>, std::convert::Infallible> {
@@ -23,13 +26,17 @@ fn secret(text: &str) -> Result<Zeroizing<String>, std::convert::Infallible> {
 }
 
 impl Password {
+    pub(crate) fn read(&self) -> Result<Zeroizing<String>> {
+        self.password_file.as_deref().map_or_else(|| Ok(self.password.clone()), input::read_secret)
+    }
+
     /// The keys and certificates in these files.
     pub fn open<'a>(&self, paths: impl IntoIterator<Item = &'a Path>) -> Result<Contents> {
-        let mut contents = Contents::default();
+        let (mut contents, password) = (Contents::default(), self.read()?);
         for path in paths {
             let bytes = input::read(path)?;
             let text = Zeroizing::new(input::decode(&bytes));
-            contents.add(&bytes, &text, &self.password).map_err(in_file(path))?;
+            contents.add(&bytes, &text, &password).map_err(in_file(path))?;
         }
         Ok(contents)
     }

@@ -6,7 +6,7 @@ use samovar_command::{Error, Result, print};
 use samovar_host::Payloads;
 use samovar_image::Size;
 use samovar_launch::Program;
-use samovar_launch::{Launch, ListenOptions, ServeOptions};
+use samovar_launch::{Launch, ListenOptions, Place, ServeOptions};
 use samovar_stream_protocol::{Input, KeyPair, Manifest, Work};
 
 use crate::options::{Password, host_name};
@@ -69,7 +69,7 @@ impl ServerOptions {
         if !self.print_policy {
             return launch.run(serve);
         }
-        launch.pins(serve.on).map(print)
+        launch.pins(serve.on.unwrap_or(Place::SIM)).map(print)
     }
 
     fn heap_size(&self) -> Result<u64> {

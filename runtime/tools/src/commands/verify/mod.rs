@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use samovar_attest::tls::Verifier;
 use samovar_attest::{
-    Collateral, Evidence, Policy, Quote, Refusal, Time, check_cpu, encode_pem, verify,
+    Check, Collateral, Evidence, Policy, Quote, Refusal, Root, Time, check_cpu, encode_pem, verify,
 };
 use samovar_command::input::{self, in_file};
 use samovar_command::{Error, Result};
@@ -42,6 +42,9 @@ pub struct VerifyArgs {
     /// Save the server's certificate if it is accepted, for ordinary TLS clients to pin
     #[arg(long, value_name = "FILE", conflicts_with = "quote")]
     export_cert: Option<PathBuf>,
+    /// Accept real evidence though the policy names no enclave, to look at it and not to trust it
+    #[arg(long)]
+    any_enclave: bool,
     /// Print the verdict as JSON
     #[arg(long)]
     json: bool,
@@ -75,8 +78,20 @@ impl VerifyArgs {
         Ok(Quote::parse(&quote).and_then(|quote| {
             let evidence = verify(&quote, collateral, now, policy)?;
             statement.map_or(Ok(()), |statement| evidence.check_statement(&statement))?;
-            Ok(evidence)
+            self.check_is_pinned(evidence, policy)
         }))
+    }
+
+    /// Anyone can run a genuine enclave. Simulated evidence has needed an option of its own.
+    fn check_is_pinned(&self, evidence: Evidence, policy: &Policy) -> Verdict {
+        if policy.names_an_enclave() || self.any_enclave || evidence.root == Root::Simulator {
+            return Ok(evidence);
+        }
+        Err(Check::Mrenclave.refuse(format!(
+            "the evidence is genuine, but anyone can run an enclave, and nothing says that {} is \
+             the right one; give --mrenclave, --mrsigner or --policy, or --any-enclave only to look",
+            evidence.identity.mrenclave
+        )))
     }
 
     fn server(
@@ -94,12 +109,13 @@ impl VerifyArgs {
             Ok(chain) => chain,
             Err(refusal) => return Ok(Err(refusal)),
         };
-        if let Some(path) = &self.export_cert {
+        let verdict = verifier.verify(&chain, now).and_then(|it| self.check_is_pinned(it, policy));
+        if let (Ok(_), Some(path)) = (&verdict, &self.export_cert) {
             let inputs = [self.collateral.as_deref(), self.policy.policy.as_deref()];
             files::check_not_an_input(path, inputs)?;
             files::write(path, encode_pem("CERTIFICATE", &chain[0]).as_bytes())?;
         }
-        Ok(verifier.verify(&chain, now))
+        Ok(verdict)
     }
 }
 

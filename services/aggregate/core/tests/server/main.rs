@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use samovar_aggregate_mechanism::{Answer, Budget, Mechanism, Parameters};
 use samovar_aggregate_protocol::{
-    Credential, GREETING, LONGEST_REPLY, Manifest, Outcome, Part, Rejection, Request, Status,
-    Stream,
+    Credential, GREETING, Input, LONGEST_REPLY, Manifest, Outcome, Part, Rejection, Request,
+    Status, Stream,
 };
 use samovar_client::{add_frame, read_frame};
 use samovar_testbed::{Client, Faults, Node, Testbed};
@@ -47,7 +47,8 @@ impl Rig {
     fn new(seed: u64, faults: Faults) -> Self {
         let (mut bed, manifest) =
             (Testbed::new(seed, faults), Manifest { owner: owner().fingerprint() });
-        let node = bed.add(move || samovar_aggregate_core::service(manifest, ADDRESS));
+        let input = || Input { address: ADDRESS.into(), contributors: None };
+        let node = bed.add(move || samovar_aggregate_core::service(manifest, input()));
         let client = bed.connect(ADDRESS);
         let mut rig = Self { bed, node, client, unread: Vec::new() };
         rig.reconnect();

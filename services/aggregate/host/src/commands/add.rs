@@ -2,13 +2,19 @@
 
 use std::io::{self, BufWriter};
 use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::{Answers, Column, Source};
 use samovar_aggregate_client::{Budget, Client, Fate, Mechanism, Name, Parameters, Stream};
 use samovar_command::text::count;
 use samovar_command::{Context, Error, Result, tell};
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::flag;
 
+use super::counts::Counts;
 use super::options::{Server, budget, decimal, failed, written};
+use super::owner;
 use super::streams::heading;
 
 #[derive(clap::Args)]
@@ -34,9 +40,12 @@ pub struct AddArgs {
     /// Such as 1e-9
     #[arg(long, value_name = "D", requires = "max_epsilon", conflicts_with = "max_rho")]
     max_delta: Option<f64>,
-    /// Send nothing if the stream's budget is above this
+    /// Send nothing if the stream's budget is above this [default: 0.5]
     #[arg(long, value_name = "R")]
     max_rho: Option<f64>,
+    /// The contributors' token, for a server that wants one
+    #[arg(long, value_name = "FILE", env = "SAMOVAR_AGGREGATE_TOKEN_FILE")]
+    token: Option<PathBuf>,
     #[command(flatten)]
     server: Server,
 }
@@ -49,9 +58,8 @@ fn finite(text: &str) -> Result<f64, &'static str> {
 impl AddArgs {
     pub fn run(self) -> Result<()> {
         let limit = budget(self.max_epsilon, self.max_delta, self.max_rho);
-        if let Some(limit) = limit {
-            Parameters::new(Mechanism::default(), 1, [0.0, 1.0], limit).map_err(Error::usage)?;
-        }
+        let limit = limit.unwrap_or(Client::DEFAULT_LIMIT);
+        Parameters::new(Mechanism::default(), 1, [0.0, 1.0], limit).map_err(Error::usage)?;
         let Some(name) = &self.column else {
             let values = self.values.iter().copied().map(Ok);
             return send(self.open(limit)?, self.values.len() as u64, values);
@@ -62,27 +70,43 @@ impl AddArgs {
         send(self.open(limit)?, count, source.values(&column, || ())?)
     }
 
-    fn open(&self, limit: Option<Budget>) -> Result<(Client, Stream)> {
+    fn open(&self, limit: Budget) -> Result<(Client, Stream)> {
+        let token = self.token.as_deref().map(owner::read).transpose()?;
         let mut client = self.server.connect()?;
-        let stream = match limit {
-            Some(limit) => client.open(&self.name, limit),
-            None => client.read(&self.name),
-        };
-        if let Err(samovar_aggregate_client::Error::OverLimit(stream)) = &stream {
-            tell(heading(stream));
-        }
-        let stream = stream.map_err(failed)?;
+        token.map_or(Ok(()), |token| client.admit(&token)).map_err(failed)?;
+        let stream = client.open(&self.name, limit).map_err(|error| match &error {
+            samovar_aggregate_client::Error::OverLimit(stream) => {
+                tell(heading(stream));
+                Error::failed(Context::of(error).remedy(
+                    "the larger a budget, the more a total tells of your value; the limit is rho \
+                     0.5 unless you give --max-rho",
+                ))
+            }
+            _ => failed(error),
+        })?;
         tell(heading(&stream));
-        Ok((client, stream))
+        self.server.counts().check(&mut client, stream).map(|stream| (client, stream))
     }
 }
 
-/// After a failure, says what became of each value by its place in the input.
+/// Returns what the first SIGINT or SIGTERM sets. A second one ends the process.
+fn catch_interrupts() -> io::Result<Arc<AtomicBool>> {
+    let is_interrupted = Arc::default();
+    for signal in [SIGINT, SIGTERM] {
+        flag::register_conditional_shutdown(signal, 130, Arc::clone(&is_interrupted))?;
+        flag::register(signal, Arc::clone(&is_interrupted))?;
+    }
+    Ok(is_interrupted)
+}
+
+/// After a failure or Ctrl-C, says what became of each value by its place in the input.
 fn send(
     (mut client, stream): (Client, Stream),
     total: u64,
     values: impl Iterator<Item = Result<f64>>,
 ) -> Result<()> {
+    let is_interrupted = catch_interrupts().map_err(Error::failed)?;
+    let values = values.take_while(|_| !is_interrupted.load(Ordering::Relaxed));
     let mut answers = Answers::new(BufWriter::new(io::stdout().lock()));
     let (mut unreadable, mut runs) = (None, Vec::<(&str, u64)>::new());
     let values = values.map_while(|value| value.map_err(|why| unreadable = Some(why)).ok());
@@ -90,12 +114,13 @@ fn send(
         Some((last, length)) if *last == what => *length += more,
         _ => runs.push((what, more)),
     };
-    let mut taken = 0;
+    let (mut taken, mut last_count) = (0, 0);
     let sent = client.add_all(&stream, values, |fate| {
         taken += 1;
         match fate {
             Fate::Added(answer) => {
                 answers.push(answer);
+                last_count = answer.count;
                 note("added", 1);
             }
             Fate::Refused(_) | Fate::Rejected => note("not added", 1),
@@ -105,13 +130,19 @@ fn send(
     if total > taken {
         note("not added", total - taken);
     }
+    Counts::note(&stream, last_count);
     let shown = written(answers.finish());
-    let Some(error) = sent.map_err(failed).err().or(unreadable).or(shown.err()) else {
+    let error = sent.map_err(failed).err().or(unreadable).or(shown.err());
+    if error.is_none() && taken >= total {
         return Ok(());
-    };
+    }
     let run = |(what, length): &(&str, u64)| {
         format!("{} {what}", count(usize::try_from(*length).unwrap_or(usize::MAX), "value"))
     };
     let runs: Vec<_> = runs.iter().map(run).collect();
-    Err(Error::failed(Context::of(error).remedy(format!("in order: {}", runs.join("; ")))))
+    let account = format!("in order: {}", runs.join("; "));
+    Err(match error {
+        Some(error) => Error::failed(Context::of(error).remedy(account)),
+        None => Error::InterruptedAfter(Arc::new(Context::of("interrupted").remedy(account))),
+    })
 }

@@ -5,11 +5,13 @@ use std::path::PathBuf;
 use samovar_attest::Digest;
 use samovar_command::{Result, print};
 use samovar_kubernetes::{DATA, FILES, Fleet, KubernetesOptions, Port};
-use samovar_launch::Launch;
+use samovar_launch::{Launch, UPGRADE_KEY_FILE, upgrade_key};
 
 use samovar_host::Payloads;
 use samovar_launch::Program;
 use samovar_options::policy;
+
+use super::owner::Contributors;
 
 const POLICY: &str = "policy.toml";
 const PORT: u16 = 8443;
@@ -22,9 +24,15 @@ pub struct KubernetesArgs {
     /// The fingerprint from `samovar aggregate owner`
     #[arg(long, value_name = "HEX")]
     owner: Digest,
-    /// The server's own policy, which names its upgrade-key [default: an empty one]
+    /// The server's own policy, which names its upgrade-key [default: the one that the volume keeps]
     #[arg(long, value_name = "FILE")]
     policy: Option<PathBuf>,
+    /// For a new volume without --policy: the key that may approve a later release. Give its public
+    /// half, or its file, which is made if it is missing
+    #[arg(long, value_name = "HEX|FILE", default_value = UPGRADE_KEY_FILE, conflicts_with = "policy")]
+    upgrade_key: PathBuf,
+    #[command(flatten)]
+    contributors: Contributors,
     #[command(flatten)]
     kubernetes: KubernetesOptions,
 }
@@ -43,10 +51,15 @@ impl KubernetesArgs {
             format!("--data={DATA}"),
             format!("--owner={}", self.owner),
         ];
-        let policy_argument = policy.as_ref().map(|_| format!("--policy={FILES}/{POLICY}"));
+        let policy_argument = match policy {
+            Some(_) => format!("--policy={FILES}/{POLICY}"),
+            None => format!("--upgrade-key={}", upgrade_key(&self.upgrade_key)?),
+        };
+        let token = self.contributors.token(false)?;
+        let token_argument = token.map_or("--open".into(), |it| format!("--token={it}"));
         let fleet = Fleet {
             service: "aggregate",
-            arguments: arguments.into_iter().chain(policy_argument).collect(),
+            arguments: arguments.into_iter().chain([policy_argument, token_argument]).collect(),
             ports: vec![Port { name: "tls", number: PORT, is_public: true }],
             offered_at: vec![PORT],
             files: policy.map(|text| (POLICY, text)).into_iter().collect(),

@@ -1,6 +1,7 @@
 //! `samovar aggregate`.
 
 mod add;
+mod counts;
 mod kubernetes;
 mod options;
 mod owner;

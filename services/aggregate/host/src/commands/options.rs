@@ -9,6 +9,8 @@ use samovar_command::{Context, Error, Result};
 
 use samovar_options::PolicyOptions;
 
+use super::counts::Counts;
+
 /// All of a stream's parameters but its capacity.
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]
@@ -70,11 +72,18 @@ pub struct Server {
     /// How long it may keep silent
     #[arg(long, value_name = "TIME", default_value = "60s", value_parser = samovar_command::text::time)]
     timeout: Duration,
+    /// Go on with a stream that has fewer values than you have seen in it, and remember that count
+    #[arg(long)]
+    accept_rollback: bool,
     #[command(flatten)]
     policy: PolicyOptions,
 }
 
 impl Server {
+    pub fn counts(&self) -> Counts {
+        Counts { accepts_rollback: self.accept_rollback }
+    }
+
     pub fn connect(&self) -> Result<Client> {
         let policy = self.policy.policy()?;
         let client = Client::connect_with_patience(&self.connect, policy.clone(), self.timeout);

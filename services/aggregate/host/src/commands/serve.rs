@@ -2,10 +2,13 @@
 
 use std::path::PathBuf;
 
-use samovar_aggregate_protocol::Manifest;
+use samovar_aggregate_protocol::{Input, Manifest};
 use samovar_command::input::in_file;
-use samovar_command::{Result, print};
-use samovar_launch::{Launch, ListenOptions, ServeOptions, UpgradeOptions};
+use samovar_command::{Error, Result, print};
+use samovar_launch::{
+    Launch, ListenOptions, Place, ServeOptions, UPGRADE_KEY_FILE, UpgradeOptions, is_loopback,
+    upgrade_key,
+};
 
 use super::owner;
 use samovar_host::Payloads;
@@ -23,31 +26,39 @@ struct Deployment {
     /// made if it and the folder are missing
     #[arg(long, value_name = "FILE|HEX", default_value = owner::DEFAULT_FILE)]
     owner: PathBuf,
-    /// The server's own policy, which names its upgrade-key [default: an empty one]
+    /// The server's own policy, which names its upgrade-key [default: the one that the folder keeps]
     #[arg(long, value_name = "FILE")]
     policy: Option<PathBuf>,
+    /// For a new folder without --policy: the key that may approve a later release. Give its public
+    /// half, or its file, which is made if it is missing
+    #[arg(long, value_name = "HEX|FILE", default_value = UPGRADE_KEY_FILE, conflicts_with = "policy")]
+    upgrade_key: PathBuf,
 }
 
 impl Deployment {
-    fn launch(&self, payloads: Payloads) -> Result<Launch> {
-        let policy = self.policy.as_deref().map(policy::read_text).transpose()?.unwrap_or_default();
+    fn launch(&self, payloads: Payloads, on: Place) -> Result<Launch> {
+        let given = self.policy.as_deref().map(policy::read_text).transpose()?;
         let is_new = !self.data.read_dir().is_ok_and(|mut all| all.next().is_some());
-        let owner = match self.owner.to_string_lossy() {
-            text if text.len() > 32 && text.bytes().all(|it| it.is_ascii_hexdigit()) => {
-                text.parse().map_err(in_file(&self.owner))?
-            }
-            _ if is_new => owner::read_or_make(&self.owner)?.fingerprint(),
-            _ => owner::read(&self.owner)?.fingerprint(),
-        };
-        Ok(Launch {
-            policy,
+        let owner = owner::fingerprint::<true>(&self.owner, is_new)?;
+        let launch = Launch {
             manifest: Manifest { owner }.to_bytes(),
             data: Some(self.data.clone()),
             ..Launch::new(
                 Program::built_in(payloads, "aggregate")?,
                 samovar_aggregate_core::HEAP_SIZE,
             )
-        })
+        };
+        let policy = match (given, launch.kept(on)?) {
+            (Some(given), _) => given,
+            (None, Some(kept)) => kept.policy().map_err(Error::failed)?,
+            // A Linux program has no measurement, so its data needs no upgrade.
+            (None, None) if on == Place::Native => String::new(),
+            (None, None) => {
+                let simulated = if on == Place::SIM { "allow-simulated = true\n" } else { "" };
+                format!("{simulated}upgrade-key = \"{}\"\n", upgrade_key(&self.upgrade_key)?)
+            }
+        };
+        Ok(Launch { policy, ..launch })
     }
 }
 
@@ -57,8 +68,10 @@ pub struct ServeArgs {
     listen: ListenOptions,
     #[command(flatten)]
     deployment: Deployment,
+    #[command(flatten)]
+    contributors: owner::Contributors,
     /// Run the image with the original's line protocol, which is NOT private and stores nothing
-    #[arg(long, conflicts_with_all = ["data", "owner", "policy"])]
+    #[arg(long, conflicts_with_all = ["data", "owner", "policy", "upgrade_key", "token"])]
     legacy: bool,
     /// Print the policy with which a client pins this server, and start nothing
     #[arg(long)]
@@ -69,12 +82,13 @@ pub struct ServeArgs {
 
 impl ServeArgs {
     pub fn run(self, payloads: Payloads) -> Result<()> {
+        let on = Place::chosen(self.serve.on)?;
         let launch = match self.legacy {
             true => Launch::new(
                 Program::built_in(payloads, "aggregate-legacy")?,
                 samovar_aggregate_legacy::HEAP_SIZE,
             ),
-            false => self.deployment.launch(payloads)?,
+            false => self.deployment.launch(payloads, on)?,
         };
         if self.legacy {
             samovar_host::warn(format_args!(
@@ -83,10 +97,17 @@ impl ServeArgs {
             ));
         }
         if self.print_policy {
-            return launch.pins(self.serve.on).map(print);
+            return launch.pins(on).map(print);
         }
-        let input = self.listen.address().into();
-        Launch { input, ..launch }.run(&self.serve)
+        let address = self.listen.address();
+        let contributors = self.contributors.token(self.legacy || is_loopback(&address))?;
+        if contributors.is_some() && launch.kept(on)?.is_some_and(|it| it.batch_version() < 2) {
+            return Err(Error::usage(
+                "this folder keeps the image of 0.1.0, which knows no tokens, so anyone who can \
+                 connect could fill its streams; upgrade it, or accept that with --open",
+            ));
+        }
+        Launch { input: Input { address, contributors }.to_bytes(), ..launch }.run(&self.serve)
     }
 }
 
@@ -103,6 +124,9 @@ impl UpgradeArgs {
         if !self.deployment.data.exists() {
             return Err(in_file(&self.deployment.data)("there is no such folder; give --data"));
         }
-        self.deployment.launch(payloads)?.upgrade(&self.upgrade).map(print)
+        self.deployment
+            .launch(payloads, Place::chosen(self.upgrade.on.map(Place::Enclave))?)?
+            .upgrade(&self.upgrade)
+            .map(print)
     }
 }

@@ -46,7 +46,9 @@ pub struct ReadArgs {
 
 impl ReadArgs {
     pub fn run(self) -> Result<()> {
-        show(&self.server.connect()?.read(&self.name).map_err(failed)?)
+        let mut client = self.server.connect()?;
+        let stream = client.read(&self.name).map_err(failed)?;
+        show(&self.server.counts().check(&mut client, stream)?)
     }
 }
 
@@ -60,9 +62,10 @@ impl ListArgs {
     pub fn run(self) -> Result<()> {
         let mut table =
             Table::new(["name", "state", "values", "noisy sum", "std error", "parameters"]);
-        for Stream { name, parameters, closed, last, .. } in
-            self.server.connect()?.list().map_err(failed)?
-        {
+        let mut client = self.server.connect()?;
+        for stream in client.list().map_err(failed)? {
+            let Stream { name, parameters, closed, last, .. } =
+                self.server.counts().check(&mut client, stream)?;
             let state = if closed { "closed" } else { "open" };
             let [sum, error] = [last.sum, last.std_error].map(samovar_command::text::significant);
             let count = last.count.to_string();
@@ -90,8 +93,9 @@ pub struct CloseArgs {
 impl CloseArgs {
     pub fn run(self) -> Result<()> {
         let (owner, mut client) = (owner::read(&self.owner)?, self.server.connect()?);
-        let closed = client.read(&self.name).and_then(|it| client.close(&owner, &it, self.remove));
-        show(&closed.map_err(failed)?)
+        let stream = client.read(&self.name).map_err(failed)?;
+        let stream = self.server.counts().check(&mut client, stream)?;
+        show(&client.close(&owner, &stream, self.remove).map_err(failed)?)
     }
 }
 

@@ -44,7 +44,8 @@ pub(crate) struct Guest {
 impl Guest {
     pub fn start(options: &Options, sender: Sender, mut listener: Listener) -> Result<Self, Error> {
         let ((mut line, far_end), log) = (UnixStream::pair()?, tempfile::NamedTempFile::new()?);
-        let qemu = qemu(options, log.path())?
+        let private = tempfile::NamedTempFile::new()?;
+        let qemu = qemu(options, log.path(), private.path())?
             .stdin(OwnedFd::from(far_end))
             .stdout(Stdio::null())
             .stderr(File::options().append(true).open(&log)?)
@@ -115,7 +116,8 @@ impl Drop for Guest {
     }
 }
 
-fn qemu(options: &Options, log: &Path) -> Result<Command, Error> {
+/// The board's key goes to QEMU in the file `private`, as anyone can read a command line.
+fn qemu(options: &Options, log: &Path, private: &Path) -> Result<Command, Error> {
     let in_option = |path: &Path| path.to_string_lossy().replace(',', ",,");
     let (initrd, mut qemu) = (firmware::initrd()?, Command::new(QEMU));
     let mut salt = [0; 16];
@@ -125,8 +127,9 @@ fn qemu(options: &Options, log: &Path) -> Result<Command, Error> {
     qemu.arg(format!("file,id=console,mux=on,append=on,path={}", in_option(log)));
     qemu.arg("-bios").arg(parts::find()?.join("flash.bin"));
     // QEMU takes a command line only with a kernel. The one that runs is in the flash.
-    qemu.arg("-kernel").arg(&initrd).arg("-append");
-    qemu.arg(format!("console=ttyAMA0 quiet panic=-1 initrd={INITRD_AT},{len} wrapped_key={key}"));
+    qemu.arg("-kernel").arg(&initrd).arg("-readconfig").arg(private);
+    let line = format!("console=ttyAMA0 quiet panic=-1 initrd={INITRD_AT},{len} wrapped_key={key}");
+    fs::write(private, format!("[machine]\n  append = \"{line}\"\n"))?;
     qemu.arg("-device")
         .arg(format!("loader,force-raw=on,addr={INITRD_AT},file={}", in_option(&initrd)));
     if let Some(path) = &options.normal_memory {

@@ -69,14 +69,14 @@ impl Shell {
             (Request::Offer(key), signature) => {
                 let answer: Result<Evidence, String> = match self.core.is_claimed() {
                     true => Err("it already has a deployer; deploy it again".into()),
-                    false => {
-                        self.attester.answer(now, &key, signature).map_err(|it| it.to_string()).map(
-                            |(keys, evidence)| {
-                                self.core.set_keys(&keys);
-                                evidence
-                            },
-                        )
-                    }
+                    false => self
+                        .attester
+                        .answer(out.date(), &key, signature)
+                        .map_err(|it| it.to_string())
+                        .map(|(keys, evidence)| {
+                            self.core.set_keys(&keys);
+                            evidence
+                        }),
                 };
                 Some(encode(&answer, &[]))
             }

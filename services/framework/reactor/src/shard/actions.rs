@@ -49,6 +49,7 @@ impl Shard {
                     (it.closing, it.since) = (true, now);
                 });
             }
+            Action::Places { kind, most } => shared.door.share_out(kind, most),
             Action::Wake { at } => self.wake = Some(at),
             Action::Load { .. }
             | Action::Append { .. }

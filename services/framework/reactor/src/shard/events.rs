@@ -7,7 +7,7 @@ use samovar_abi::batch::{Batch, Connection, Event, ROOM, Reason, Standing};
 
 use super::Shard;
 use super::link::Link;
-use crate::network::Seat;
+use crate::network::Admission;
 use crate::shared::{Message, lock};
 
 /// The most that a client is read in one batch, which bounds what its replies can take.
@@ -21,8 +21,9 @@ const CROWD: usize = 16;
 /// Busy clients in one batch. The others get as many bytes together.
 const BUSY_AT_ONCE: usize = 4;
 
-/// New connections in one batch. Their handshakes are slow, and would hold up the others.
-const OPENED_AT_ONCE: usize = 64;
+/// Each port's handshakes that are read in one batch: when others have input too, and when not.
+const HANDSHAKES_BESIDE_OTHERS: usize = 2;
+const HANDSHAKES_ALONE: usize = 8;
 
 struct Reply<'a> {
     room: &'a mut [u8],
@@ -63,8 +64,7 @@ impl Shard {
     }
 
     fn take_messages(&mut self, reply: &mut Reply) {
-        let mut opened = 0;
-        while opened < OPENED_AT_ONCE {
+        loop {
             let fits = |message: &mut Message| match message {
                 Message::Event(batch) => batch.as_bytes().len() <= reply.free(),
                 _ => true,
@@ -73,10 +73,8 @@ impl Shard {
             match message {
                 None => break,
                 Some(Message::Event(batch)) => reply.put(&batch),
-                Some(Message::Accepted(kind, socket, seat)) => {
-                    (self.accepted, opened) = (self.accepted + 1, opened + 1);
-                    let _ =
-                        self.open(Connection::accepted(kind, self.accepted), socket, Some(seat));
+                Some(Message::Accepted(kind, socket, admission)) => {
+                    self.lobby.arrive(kind, socket, admission);
                 }
                 Some(Message::Connected(connection, made)) => {
                     if self.connecting.remove(&connection)
@@ -87,15 +85,19 @@ impl Shard {
                 }
             }
         }
+        for (kind, socket, admission) in self.lobby.take_arrivals() {
+            self.accepted += 1;
+            let _ = self.open(Connection::accepted(kind, self.accepted), socket, Some(admission));
+        }
     }
 
     fn open(
         &mut self,
         connection: Connection,
         socket: std::net::TcpStream,
-        seat: Option<Seat>,
+        admission: Option<Admission>,
     ) -> io::Result<()> {
-        let mut link = Link::new(socket, seat, self.now)?;
+        let mut link = Link::new(socket, admission, self.now)?;
         let token = Token(usize::try_from(connection.0).map_err(io::Error::other)?);
         let interest = Interest::READABLE | Interest::WRITABLE;
         self.poll.registry().register(&mut link.socket, token, interest)?;
@@ -113,6 +115,12 @@ impl Shard {
             _ => 0,
         };
         let room = |reply: &Reply| reply.free().saturating_sub(reserved + Batch::HEADER);
+        // These come first only so that bulk input cannot take all of their room.
+        let is_alone = self.busy.is_empty() && self.to_read.is_empty();
+        let each = if is_alone { HANDSHAKES_ALONE } else { HANDSHAKES_BESIDE_OTHERS };
+        for connection in self.lobby.take_turns(each) {
+            self.read_one(connection, CLIENT_READ, room(reply), reply);
+        }
         let busy: Vec<_> = self.busy.drain(..self.busy.len().min(BUSY_AT_ONCE)).collect();
         for connection in busy {
             self.read_one(connection, CLIENT_READ, room(reply), reply);

@@ -9,7 +9,7 @@ use samovar_abi::batch::Standing;
 
 use super::queue::{Pool, Queue};
 use crate::Settings;
-use crate::network::Seat;
+use crate::network::Admission;
 
 /// A client with this much unread is not read from.
 const BACK_PRESSURE: usize = 64 << 10;
@@ -33,6 +33,8 @@ pub(super) struct Link {
     pub listed: bool,
     /// How many reads in a row a client has filled.
     pub streak: u32,
+    /// How often it has been read.
+    pub reads: u32,
     /// Whether a reset could still cost it replies, once it is closing.
     pub is_mid_talk: bool,
     pub wants_drained: bool,
@@ -40,7 +42,7 @@ pub(super) struct Link {
     /// end hangs up, since closing over unread input would reset it and lose them.
     pub closing: bool,
     is_shut: bool,
-    _seat: Option<Seat>,
+    _admission: Option<Admission>,
 }
 
 /// Turns "try later" into `None`.
@@ -55,7 +57,11 @@ fn attempt(mut io: impl FnMut() -> io::Result<usize>) -> io::Result<Option<usize
 }
 
 impl Link {
-    pub fn new(socket: std::net::TcpStream, seat: Option<Seat>, now: Instant) -> io::Result<Self> {
+    pub fn new(
+        socket: std::net::TcpStream,
+        admission: Option<Admission>,
+        now: Instant,
+    ) -> io::Result<Self> {
         socket.set_nonblocking(true)?;
         socket.set_nodelay(true)?;
         Ok(Self {
@@ -68,11 +74,12 @@ impl Link {
             ended: false,
             listed: false,
             streak: 0,
+            reads: 0,
             is_mid_talk: false,
             wants_drained: false,
             closing: false,
             is_shut: false,
-            _seat: seat,
+            _admission: admission,
         })
     }
 
@@ -97,6 +104,7 @@ impl Link {
         // A short read has emptied the socket, which saves the call that would say so.
         self.readable = read.is_some_and(|len| len == buffer.len() || self.hung_up);
         self.ended = read == Some(0);
+        self.reads = self.reads.saturating_add(1);
         let is_full = read == Some(buffer.len()) && self.standing == Standing::Client;
         self.streak = if is_full { self.streak % LONGEST_STREAK + 1 } else { 0 };
         if read.is_some() && !self.closing {

@@ -3,6 +3,7 @@
 mod actions;
 mod events;
 mod link;
+mod lobby;
 mod queue;
 
 use std::collections::{HashMap, HashSet, VecDeque};
@@ -11,10 +12,11 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use mio::{Events, Poll};
-use samovar_abi::batch::{Connection, Event, Reason, Time};
+use samovar_abi::batch::{Connection, Event, Reason, Standing, Time};
 
-use crate::shared::{Shared, lock};
+use crate::shared::{Shared, date, lock};
 use link::Link;
+use lobby::{FAVOURED_READS, Lobby};
 use queue::Pool;
 
 /// Time-outs are looked for at most this often, as that visits every connection.
@@ -22,6 +24,9 @@ const SWEEP_GAP: Duration = Duration::from_millis(100);
 
 /// How long the last replies may hold up a stop.
 const LAST_WORDS: Duration = Duration::from_secs(2);
+
+/// The clock has been set if it moves this much more or less than the steady time does.
+const CLOCK_STEP: Duration = Duration::from_secs(2);
 
 pub(crate) struct Shard {
     shared: Arc<Shared>,
@@ -35,6 +40,7 @@ pub(crate) struct Shard {
     /// Clients whose last read was full. The first few are read on, since every one that is left
     /// in mid-record holds memory in the enclave; and only those, so that others need not wait long.
     busy: VecDeque<Connection>,
+    lobby: Lobby,
     /// Events that wait for room in a reply.
     due: VecDeque<Event<'static>>,
     pool: Pool,
@@ -42,6 +48,8 @@ pub(crate) struct Shard {
     now: Instant,
     next_sweep: Option<Instant>,
     wake: Option<Time>,
+    /// The date that the service was last given, and when.
+    dated: (Time, Instant),
     /// The service's phase, and this thread's processor time when it began.
     phase: Option<(String, Duration)>,
 }
@@ -49,6 +57,7 @@ pub(crate) struct Shard {
 impl Shard {
     /// Nothing if there is no such thread, or it has joined already.
     pub fn join(shared: &Arc<Shared>, thread: usize) -> Option<Self> {
+        let now = Instant::now();
         Some(Self {
             poll: lock(&shared.inboxes.get(thread)?.poll).take()?,
             shared: Arc::clone(shared),
@@ -58,10 +67,12 @@ impl Shard {
             connecting: HashSet::new(),
             to_read: VecDeque::new(),
             busy: VecDeque::new(),
+            lobby: Lobby::default(),
             due: VecDeque::new(),
             pool: Pool::default(),
             accepted: 0,
-            now: Instant::now(),
+            now,
+            dated: (shared.time(now), now),
             next_sweep: None,
             wake: None,
             phase: None,
@@ -77,10 +88,12 @@ impl Shard {
             let until_sweep = self.next_sweep.map(|at| at.saturating_duration_since(self.now));
             let has_work = !self.to_read.is_empty()
                 || !self.busy.is_empty()
+                || !self.lobby.is_empty()
                 || !self.due.is_empty()
                 || !lock(&self.shared.inboxes[self.thread].messages).is_empty();
             let waits = [has_work.then_some(Duration::ZERO), until_wake, until_sweep];
             self.wait(waits.into_iter().flatten().min())?;
+            self.watch_clock();
             let len = self.gather(room);
             self.sweep();
             let now = self.shared.time(Instant::now());
@@ -103,6 +116,15 @@ impl Shard {
             self.discard_input();
         }
         Ok(())
+    }
+
+    fn watch_clock(&mut self) {
+        let (date, expected) = (date(), self.dated.0 + (self.now - self.dated.1));
+        let was_set = (date - expected).max(expected - date) > CLOCK_STEP;
+        if was_set && self.shared.settings.batch_version >= 2 {
+            self.dated = (date, self.now);
+            self.due.push_front(Event::ClockSet { date });
+        }
     }
 
     /// Sleeps until a socket is ready, and writes to those that can take more.
@@ -140,6 +162,9 @@ impl Shard {
         }
         if link.may_read() && !std::mem::replace(&mut link.listed, true) {
             match link.streak {
+                _ if link.standing == Standing::Handshake && !link.closing => {
+                    self.lobby.list(connection, link.reads);
+                }
                 0 => self.to_read.push_back(connection),
                 1 => self.busy.push_back(connection),
                 _ => self.busy.push_front(connection),
@@ -165,10 +190,15 @@ impl Shard {
             return;
         }
         let settings = &self.shared.settings;
-        // One with unread input is waiting for us.
+        // One with unread input is waiting for us, unless it is only drawing its handshake out.
         let deadline = |link: &Link| {
             let at = link.deadline(settings)?;
-            Some(if link.listed && !link.closing { at.max(self.now + SWEEP_GAP) } else { at })
+            let is_stalling = link.standing == Standing::Handshake && link.reads >= FAVOURED_READS;
+            Some(if link.listed && !link.closing && !is_stalling {
+                at.max(self.now + SWEEP_GAP)
+            } else {
+                at
+            })
         };
         let deadlines = self.links.iter().filter_map(|(name, link)| Some((deadline(link)?, *name)));
         let (late, timely): (Vec<_>, Vec<_>) = deadlines.partition(|(at, _)| *at <= self.now);

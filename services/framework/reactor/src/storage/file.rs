@@ -61,6 +61,18 @@ impl RecordFile {
     /// A crash can leave the last records unfinished. They are moved to a file beside it, whose
     /// path is returned. Damage with a whole record after it is an error, and changes nothing.
     pub fn open(path: &Path) -> io::Result<(Self, Option<PathBuf>)> {
+        Self::open_with(path, cut_tail)
+    }
+
+    /// Opens a file that was written whole, so that an unfinished record is damage too.
+    pub(super) fn open_whole(path: &Path) -> io::Result<(Self, Option<PathBuf>)> {
+        Self::open_with(path, |_, _, end| Err(damaged(end)))
+    }
+
+    fn open_with(
+        path: &Path,
+        cut_tail: fn(&File, &Path, u64) -> io::Result<PathBuf>,
+    ) -> io::Result<(Self, Option<PathBuf>)> {
         let file = OpenOptions::new().read(true).append(true).open(path)?;
         let (mut reader, mut magic) = (BufReader::new(&file), Vec::new());
         reader.by_ref().take(MAGIC.len() as u64).read_to_end(&mut magic)?;

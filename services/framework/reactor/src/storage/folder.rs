@@ -8,14 +8,17 @@ use std::path::{Path, PathBuf};
 
 use samovar_abi::batch::is_file_name;
 
+use super::expendable::Expendable;
 use super::file::RecordFile;
 
 const PARTIAL: &str = "partial";
-const MOST_OPEN: usize = 256;
+const DAMAGED: &str = "damaged";
 
 /// Locked against other processes.
 pub(super) struct Folder {
-    path: PathBuf,
+    pub path: PathBuf,
+    pub expendable: Expendable,
+    most_open: usize,
     handle: File,
     open: HashMap<String, RecordFile>,
     /// Each with the number of records that it still lacks.
@@ -33,7 +36,7 @@ pub(super) fn failed(path: &Path) -> impl Fn(io::Error) -> io::Error {
             ErrorKind::WouldBlock => "stop the other server, or give this one a folder of its own",
             _ => "see to the disk's space and permissions, and start again",
         };
-        io::Error::other(format!("cannot use {} ({cause}); {remedy}", path.display()))
+        io::Error::new(cause.kind(), format!("cannot use {} ({cause}); {remedy}", path.display()))
     }
 }
 
@@ -44,7 +47,7 @@ pub(crate) fn write_whole(path: &Path, content: &[u8]) -> io::Result<()> {
 }
 
 impl Folder {
-    pub fn open(path: &Path) -> io::Result<Self> {
+    pub fn open(path: &Path, expendable: Expendable, most_open: usize) -> io::Result<Self> {
         let open = || {
             DirBuilder::new().recursive(true).mode(0o700).create(path)?;
             File::open(path.join(".."))?.sync_all()?;
@@ -62,6 +65,8 @@ impl Folder {
         Ok(Self {
             handle: open().map_err(failed(path))?,
             path: path.into(),
+            expendable,
+            most_open,
             open: HashMap::new(),
             replacing: HashMap::new(),
             has_new_names: false,
@@ -78,7 +83,9 @@ impl Folder {
     pub fn file(&mut self, name: &str) -> io::Result<Option<&mut RecordFile>> {
         if !self.open.contains_key(name) {
             let path = self.path_of(name)?;
-            match RecordFile::open(&path) {
+            let open =
+                if self.expendable.has(name) { RecordFile::open_whole } else { RecordFile::open };
+            match open(&path) {
                 Ok((file, torn)) => {
                     self.torn.extend(torn);
                     self.hold(name, file)?;
@@ -128,12 +135,26 @@ impl Folder {
         self.commit()?;
         self.open.remove(name);
         let path = self.path_of(name)?;
-        match fs::remove_file(&path) {
-            Ok(()) => self.has_new_names = true,
-            Err(cause) if cause.kind() == ErrorKind::NotFound => {}
-            Err(cause) => return Err(failed(&path)(cause)),
+        for path in [path.with_extension(DAMAGED), path] {
+            match fs::remove_file(&path) {
+                Ok(()) => self.has_new_names = true,
+                Err(cause) if cause.kind() == ErrorKind::NotFound => {}
+                Err(cause) => return Err(failed(&path)(cause)),
+            }
         }
         Ok(())
+    }
+
+    /// Moves a damaged file out of the service's way, until the service removes it. Returns where.
+    pub fn set_aside(&mut self, name: &str) -> io::Result<PathBuf> {
+        self.open.remove(name);
+        let path = self.path_of(name)?;
+        let aside = path.with_extension(DAMAGED);
+        fs::rename(&path, &aside).map(|()| aside).map_err(failed(&path))
+    }
+
+    pub fn was_set_aside(&self, name: &str) -> bool {
+        self.path.join(name).with_extension(DAMAGED).exists()
     }
 
     /// Makes every complete write durable.
@@ -148,7 +169,7 @@ impl Folder {
     }
 
     fn hold(&mut self, name: &str, file: RecordFile) -> io::Result<()> {
-        if self.open.len() >= MOST_OPEN {
+        if self.open.len() >= self.most_open {
             self.commit()?;
             self.open.clear();
         }

@@ -18,6 +18,10 @@ macro_rules! pass_on {
             self.out.fresh()
         }
 
+        fn date(&self) -> $crate::Time {
+            self.out.date()
+        }
+
         fn set_timer(&mut self, timer: u64, at: Option<$crate::Time>) {
             self.out.set_timer(timer, at);
         }

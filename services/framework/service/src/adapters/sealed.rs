@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 use samovar_trust::DataKey;
 
 use super::pass_on;
-use crate::{Action, Connection, Event, Outbox, Service, Sink, Ticket, Time, random};
+use crate::{Action, Connection, Event, Level, Outbox, Service, Sink, Ticket, Time, random};
 
 /// Encrypts every record. The service fails, rather than see a record that was altered, moved or
 /// taken from another file, or part of a `replace`.
@@ -31,6 +31,7 @@ pub struct Sealed<S> {
 struct Books {
     key: DataKey,
     is_never_appended: fn(&str) -> bool,
+    is_expendable: fn(&str) -> bool,
     files: BTreeMap<String, Tail>,
     loads: BTreeMap<Ticket, Load>,
 }
@@ -80,6 +81,7 @@ impl<S: Service> Sealed<S> {
             books: Books {
                 key,
                 is_never_appended: |_| false,
+                is_expendable: |_| false,
                 files: BTreeMap::new(),
                 loads: BTreeMap::new(),
             },
@@ -93,21 +95,47 @@ impl<S: Service> Sealed<S> {
         self
     }
 
+    /// Lets the service outlive damage to files of these names, to which it must
+    /// [never append](Self::never_appending_to). It gets an empty record for what cannot be opened.
+    pub fn surviving_damage_to(mut self, names: fn(&str) -> bool) -> Self {
+        self.books.is_expendable = names;
+        self
+    }
+
     fn translate(&mut self, now: Time, event: Event, out: &mut Outbox) -> Result<(), String> {
-        let plain;
-        let event = match event {
+        match event {
+            // The host has set that file aside, and has said so.
+            Event::Loaded { ticket, record: [], .. } if self.books.may_lose(ticket) => {}
             Event::Loaded { ticket, index, record } => {
-                plain = self.books.open(ticket, index, record)?;
-                Event::Loaded { ticket, index, record: &plain }
+                let record = match self.books.open(ticket, index, record) {
+                    Err(cause) if self.books.may_lose(ticket) => {
+                        out.log(Level::Error, LOST, &[("cause", &cause)]);
+                        Vec::new().into()
+                    }
+                    opened => opened?,
+                };
+                self.tell(now, Event::Loaded { ticket, index, record: &record }, out);
+                return Ok(());
             }
             Event::LoadEnded { ticket, records } => {
-                self.books.end(ticket, records).map(|()| event)?
+                let may_lose = self.books.may_lose(ticket);
+                match self.books.end(ticket, records) {
+                    Err(cause) if may_lose => {
+                        out.log(Level::Error, LOST, &[("cause", &cause)]);
+                        self.tell(now, Event::Loaded { ticket, index: records, record: &[] }, out);
+                    }
+                    ended => ended?,
+                }
             }
-            _ => event,
-        };
+            _ => {}
+        }
+        self.tell(now, event, out);
+        Ok(())
+    }
+
+    fn tell(&mut self, now: Time, event: Event, out: &mut Outbox) {
         let mut seal = Seal { books: &mut self.books, out: out.sink };
         self.inner.on(now, event, &mut Outbox::new(&mut seal));
-        Ok(())
     }
 }
 
@@ -118,9 +146,14 @@ impl<S: Service> Service for Sealed<S> {
 }
 
 const MIXED: &str = "it is cut short, or is a mix of versions; restore it from a backup";
+const LOST: &str = "a damaged record was passed over";
 const UNASKED: &str = "the host answered a load that was not asked for";
 
 impl Books {
+    fn may_lose(&self, ticket: Ticket) -> bool {
+        self.loads.get(&ticket).is_some_and(|load| (self.is_expendable)(&load.file))
+    }
+
     fn open(
         &mut self,
         ticket: Ticket,

@@ -28,6 +28,7 @@ pub(super) struct Ledger {
     pub requests: Requests,
     pub timers: Timers,
     pub failure: Option<String>,
+    pub date: Time,
     counts: Vec<(String, u64)>,
     last_number: u64,
 }
@@ -115,6 +116,10 @@ impl Sink for Collector<'_, '_> {
 
     fn is_open(&self, connection: Connection) -> bool {
         self.ledger.connections.get(&connection) == Some(&Phase::Open)
+    }
+
+    fn date(&self) -> Time {
+        self.ledger.date
     }
 
     fn set_timer(&mut self, timer: u64, at: Option<Time>) {

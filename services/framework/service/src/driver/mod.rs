@@ -50,7 +50,8 @@ impl<S: Service> Driver<S> {
     pub fn handle(&mut self, reply: &[u8], push: Push) -> Result<(), Failure> {
         self.ledger.batch.clear();
         let (time, events) = reply.split_first_chunk().ok_or(Malformed)?;
-        self.now = self.now.max(Time(u64::from_le_bytes(*time)));
+        let now = self.now.max(Time(u64::from_le_bytes(*time)));
+        (self.ledger.date, self.now) = (self.ledger.date + (now - self.now), now);
         self.ledger.timers.collect(self.now);
         if !std::mem::replace(&mut self.started, true) {
             self.deliver(Event::Started, push)?;
@@ -96,6 +97,10 @@ impl<S: Service> Driver<S> {
                 opens
             }
             Event::Listening { kind, .. } if self.ledger.listening.contains(&kind) => true,
+            Event::ClockSet { date } => {
+                self.ledger.date = date;
+                true
+            }
             Event::Stop => !std::mem::replace(&mut self.stopping, true),
             Event::Loaded { .. } | Event::LoadEnded { .. } | Event::Durable { .. }
                 if self.ledger.requests.is_answered_by(event) =>

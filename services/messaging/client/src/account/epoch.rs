@@ -116,6 +116,11 @@ impl Account {
             return Ok(false);
         }
         self.next_epoch = mail.epoch.saturating_add(1);
+        match self.unread.last_mut() {
+            _ if !mailbox.is_lost() => {}
+            Some(Notice::Damaged { epochs }) => *epochs += 1,
+            _ => self.unread.push(Notice::Damaged { epochs: 1 }),
+        }
         let reply = mailbox.reply();
         let draft = self
             .draft
@@ -126,15 +131,16 @@ impl Account {
         let by_token = mailbox
             .token_slots()
             .enumerate()
-            .filter_map(|(slot, body)| Some((self.slots.holder(slot)?, body?)));
+            .filter_map(|(slot, body)| Some((self.slots.holder(slot), body?)));
         let by_id = mailbox.id_slots().flatten().filter_map(|body| {
             let (from, body) = body.split_at_checked(Address::LEN)?;
-            Some((Address::from_bytes(from)?, body))
+            Some((Some(Address::from_bytes(from)?), body))
         });
         for (from, body) in by_token.chain(by_id).collect::<Vec<_>>() {
-            if let Some(cell) =
-                self.listens_to(&from).then(|| self.keys.open(&from, &self.address, body)).flatten()
-            {
+            // Anyone can put a body in a mailbox, so the time that it takes must not show whether
+            // its sender is listened to, or whether its slot has a holder.
+            let cell = self.keys.open(&from.unwrap_or(self.address), &self.address, body);
+            if let Some((from, cell)) = from.filter(|it| self.listens_to(it)).zip(cell) {
                 self.on_cell(from, cell);
                 self.forget_strangers();
             }

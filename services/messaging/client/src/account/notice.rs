@@ -25,6 +25,8 @@ pub enum Notice {
     Failed { to: Address, id: u64, text: String },
     /// The mail of this many epochs has expired unread. Contacts send theirs again.
     Missed { epochs: u64 },
+    /// The mail of this many epochs was damaged on a server's disk. Contacts send theirs again.
+    Damaged { epochs: u64 },
     /// The cluster has gone back to an earlier epoch, as after a restore.
     Rewound { epochs: u64 },
 }

@@ -109,6 +109,12 @@ impl Client {
         if manifest.name != self.manifest.name {
             return Err(Error::usage("that manifest is another cluster's; register there anew"));
         }
+        // Under another list, an address that this account holds would lead to another user.
+        if shape.storage_servers() != self.shape.storage_servers() {
+            return Err(Error::Refused(
+                "that manifest has other storage servers, so its accounts are not these; register there anew",
+            ));
+        }
         Control::connect(&manifest, shape.storage(user))?
             .log_in(vec![(user, self.account.keys().login.clone())])?;
         (self.manifest, self.shape, self.online) = (manifest, shape, None);

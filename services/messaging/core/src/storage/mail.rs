@@ -4,22 +4,29 @@
 //! Record `n` has those among the `n`th group of accounts, so it is found without an index:
 //!
 //! ```text
-//! format (1) | users online (4) | mark (12) | for each: place in the group (1), mailbox
+//! 2 | users online (4) | mark (12) | the instance's key (32) | for each: place (1), mailbox, tag (16)
+//! 1 | users online (4) | mark (12) |                           for each: place (1), mailbox
 //! ```
+//!
+//! In format 2 each mailbox is [sealed to its account](super::lockers).
 
 use std::ops::Range;
 
+use samovar_messaging_protocol::TAG;
 use samovar_messaging_protocol::routing::{Node, Shape};
 use samovar_service::{Outbox, Ticket};
 use zeroize::Zeroizing;
 
 use super::Accounts;
 use super::accounts::Mark;
+use super::lockers::Public;
 
-const FORMAT: u8 = 1;
-const HEAD: usize = 17;
-const SHELVES: [&str; 2] = ["mail", "late"];
+const FORMAT: u8 = 2;
+const HEAD: usize = 49;
 const RECORD: usize = 32 << 10;
+
+/// How the names of the files of waiting mail begin.
+pub const MAIL_FILES: [&str; 2] = ["mail-", "late-"];
 
 #[derive(Clone, Copy)]
 pub(super) enum Shelf {
@@ -36,7 +43,7 @@ pub(crate) struct Issue {
 }
 
 pub(crate) fn is_mail_file(name: &str) -> bool {
-    SHELVES.iter().any(|shelf| name.starts_with(shelf))
+    MAIL_FILES.iter().any(|shelf| name.starts_with(shelf))
 }
 
 pub(super) struct MailFiles {
@@ -53,7 +60,7 @@ impl MailFiles {
     }
 
     fn name(&self, shelf: Shelf, epoch: u64) -> String {
-        format!("{}-{}-{epoch}", SHELVES[shelf as usize], self.me)
+        format!("{}{}-{epoch}", MAIL_FILES[shelf as usize], self.me)
     }
 
     /// Stores the mailboxes of the accounts that are marked, if any is.
@@ -62,25 +69,24 @@ impl MailFiles {
         shelf: Shelf,
         Issue { epoch, online, mark }: Issue,
         marked: &[bool],
-        node: &Node,
+        (node, accounts): (&Node, &mut Accounts),
         out: &mut Outbox,
     ) -> Option<Ticket> {
         let last = marked.iter().rposition(|it| *it)?;
         let record = |(number, group): (usize, &[bool])| {
-            let mut record =
-                Zeroizing::new(Vec::with_capacity(HEAD + self.group * (1 + self.mailbox_len)));
+            let mut record = Zeroizing::new(Vec::with_capacity(
+                HEAD + self.group * (1 + self.mailbox_len + TAG),
+            ));
             record.push(FORMAT);
             record.extend(online.to_le_bytes());
             record.extend(mark);
+            record.extend(accounts.lockers.public);
             for (place, _) in (0..=u8::MAX).zip(group).filter(|(_, is_marked)| **is_marked) {
                 record.push(place);
-                let start = record.len();
-                record.resize(start + self.mailbox_len, 0);
-                self.read_mailbox(
-                    node,
-                    number * self.group + usize::from(place),
-                    &mut record[start..],
-                );
+                let (start, index) = (record.len(), number * self.group + usize::from(place));
+                record.resize(start + self.mailbox_len + TAG, 0);
+                self.read_mailbox(node, index, &mut record[start..][..self.mailbox_len]);
+                accounts.lockers.seal(index, epoch, online, &mut record[start..]);
             }
             record
         };
@@ -108,21 +114,58 @@ impl MailFiles {
         }
     }
 
-    /// How many were online, and each account's index with its mailbox. Nothing, if it was stored
-    /// for other accounts.
+    /// The record of that number. Nothing, if it was stored for other accounts.
     pub fn parse<'a>(
         &self,
         number: u64,
         record: &'a [u8],
         accounts: &Accounts,
-    ) -> Option<(u32, impl Iterator<Item = (usize, &'a [u8])> + use<'a>)> {
-        let (&[FORMAT, a, b, c, d], entries) = record.split_first_chunk()? else { return None };
-        let (_, entries) = entries.split_first_chunk().filter(|(it, _)| accounts.follow(it))?;
-        let first = usize::try_from(number).ok()?.checked_mul(self.group)?;
-        let entries = entries.chunks_exact(1 + self.mailbox_len);
-        Some((
-            u32::from_le_bytes([a, b, c, d]),
-            entries.map(move |it| (first + usize::from(it[0]), &it[1..])),
-        ))
+    ) -> Option<Group<'a>> {
+        let (&[format, a, b, c, d], rest) = record.split_first_chunk()?;
+        let (_, rest) = rest.split_first_chunk().filter(|(it, _)| accounts.follow(it))?;
+        let (sealer, entries, tag) = match format {
+            1 => (None, rest, 0),
+            FORMAT => rest.split_first_chunk().map(|(key, entries)| (Some(key), entries, TAG))?,
+            _ => return None,
+        };
+        Some(Group {
+            online: u32::from_le_bytes([a, b, c, d]),
+            sealer,
+            first: usize::try_from(number).ok()?.checked_mul(self.group)?,
+            entries: entries.chunks_exact(1 + self.mailbox_len + tag),
+        })
+    }
+}
+
+/// One record.
+pub(super) struct Group<'a> {
+    pub online: u32,
+    sealer: Option<&'a Public>,
+    first: usize,
+    entries: std::slice::ChunksExact<'a, u8>,
+}
+
+impl<'a> Group<'a> {
+    /// Each account's index with what is stored for it.
+    pub fn entries(&self) -> impl Iterator<Item = (usize, &'a [u8])> {
+        self.entries.clone().map(|it| (self.first + usize::from(it[0]), &it[1..]))
+    }
+
+    /// The mailbox in an entry, if it is intact and its user has logged in.
+    pub fn open(
+        &self,
+        (index, stored): (usize, &[u8]),
+        epoch: u64,
+        accounts: &mut Accounts,
+        mailbox: &mut [u8],
+    ) -> Option<()> {
+        let mut stored = Zeroizing::new(stored.to_vec());
+        mailbox.copy_from_slice(match self.sealer {
+            Some(sealer) => {
+                accounts.lockers.open(index, sealer, (epoch, self.online), &mut stored)?
+            }
+            None => &stored,
+        });
+        Some(())
     }
 }

@@ -1,13 +1,18 @@
 //! What a storage server keeps. Every file is sealed, and has the server's number in its name, so
 //! that a host cannot start one server on another's files. Numbers are little-endian.
+//!
+//! An upgrade hands the data key on, so nothing that it opens may show who talks to whom.
 
 mod accounts;
 mod delivery;
+mod lockers;
 mod mail;
+mod registrar;
 mod state;
 
 pub(crate) use accounts::Accounts;
 pub(crate) use delivery::Delivery;
+pub use mail::MAIL_FILES;
 pub(crate) use mail::{Issue, is_mail_file};
 pub(crate) use state::State;
 

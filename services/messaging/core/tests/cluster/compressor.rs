@@ -51,6 +51,10 @@ impl Sink for Packer<'_> {
         self.1.is_open(connection)
     }
 
+    fn date(&self) -> Time {
+        self.1.date()
+    }
+
     fn set_timer(&mut self, timer: u64, at: Option<Time>) {
         self.1.set_timer(timer, at);
     }

@@ -107,7 +107,7 @@ fn restored_files_bring_a_new_session_in_which_old_uploads_are_void() {
 #[test]
 fn a_second_instance_of_a_server_joins_only_in_a_new_session() {
     let mut world = friends(0);
-    let twin = add_server(&mut world.bed, &world.manifest, 2, "twin:1", PLAIN);
+    let twin = add_server(&mut world.bed, &world.manifest, 2, "twin:1", (PLAIN, &world.key));
     assert!(talks(&mut world, "beside a twin"));
     assert_eq!((world.bed.observed(twin).is_ready, world.count(0..1, "sessions")), (false, 1));
     world.bed.crash(world.servers[2]);
@@ -121,7 +121,8 @@ fn a_server_of_another_manifest_is_not_let_in() {
     world.bed.crash(world.servers[2]);
     let other =
         samovar_messaging_protocol::Manifest { open_priority: Some(255), ..world.manifest.clone() };
-    let impostor = add_server(&mut world.bed, &other, 2, &other.servers[2].address, PLAIN);
+    let impostor =
+        add_server(&mut world.bed, &other, 2, &other.servers[2].address, (PLAIN, &world.key));
     world.run(3);
     assert_eq!((world.bed.observed(impostor).is_ready, world.count(0..1, "sessions")), (false, 1));
 }

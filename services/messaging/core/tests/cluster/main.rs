@@ -3,6 +3,7 @@
 mod compressor;
 mod conversations;
 mod faults;
+mod operator;
 mod traffic;
 mod user;
 
@@ -27,6 +28,8 @@ struct World {
     manifest: Manifest,
     servers: Vec<Node>,
     users: Vec<User>,
+    /// Every server's data key, which an operator can get by approving an image of its own.
+    key: DataKey,
 }
 
 /// Three servers with different roles, an epoch of a second, and mail that is kept for 50.
@@ -41,9 +44,9 @@ fn add_server(
     manifest: &Manifest,
     me: usize,
     listen: &str,
-    adapter: Adapter,
+    (adapter, key): (Adapter, &DataKey),
 ) -> Node {
-    let setup = setup(bed, manifest, me, listen);
+    let setup = Setup { key: key.clone(), ..setup(bed, manifest, me, listen) };
     bed.add(move || setup.service_within(adapter).unwrap())
 }
 
@@ -83,14 +86,15 @@ impl World {
         manifest: Manifest,
         users: usize,
     ) -> Self {
-        let mut bed = Testbed::new(seed, faults);
+        let (mut bed, key) = (Testbed::new(seed, faults), DataKey::generate().unwrap());
         let addresses = manifest.servers.iter().map(|it| it.address.clone()).enumerate();
-        let servers: Vec<_> =
-            addresses.map(|(me, it)| add_server(&mut bed, &manifest, me, &it, adapter)).collect();
+        let servers: Vec<_> = addresses
+            .map(|(me, it)| add_server(&mut bed, &manifest, me, &it, (adapter, &key)))
+            .collect();
         assert!(
             bed.run_until(100 * TICK, |bed| servers.iter().all(|it| bed.observed(*it).is_ready))
         );
-        let mut world = Self { bed, manifest, servers, users: Vec::new() };
+        let mut world = Self { bed, manifest, servers, users: Vec::new(), key };
         (0..users).for_each(|_| _ = world.register(None).unwrap());
         world
     }

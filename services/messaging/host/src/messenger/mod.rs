@@ -3,12 +3,15 @@
 mod chat;
 mod profile;
 mod show;
+mod vetting;
 mod visit;
 
 use std::io::Read;
 
 use samovar_command::text::Table;
 use samovar_command::{Error, Result, print};
+use samovar_host::Payloads;
+use samovar_launch::Program;
 use samovar_messaging_client::{Client, LONGEST_TEXT, Notice, Relation};
 
 use profile::{Profile, RegisterArgs, TrustArgs};
@@ -28,7 +31,7 @@ pub enum Command {
     Send {
         /// A contact's name, or anyone's address
         to: String,
-        /// The text [default: standard input]
+        /// The text, which other users of this machine can see here [default: standard input]
         text: Vec<String>,
         #[command(flatten)]
         visit: Visit,
@@ -78,10 +81,11 @@ fn error(cause: samovar_messaging_client::Error) -> Error {
 }
 
 impl Command {
-    pub fn run(self) -> Result<()> {
+    pub fn run(self, payloads: Payloads) -> Result<()> {
+        let program = Program::built_in(payloads, "messaging")?;
         match self {
-            Self::Register(args) => args.run(),
-            Self::Trust(args) => args.run(),
+            Self::Register(args) => args.run(program),
+            Self::Trust(args) => args.run(program),
             Self::Chat(args) => args.run(),
             Self::Address(profile) => profile.open().map(|client| print(client.account.address())),
             Self::Contacts(profile) => profile.open().map(|client| list(&client)),

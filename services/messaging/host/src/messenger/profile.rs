@@ -4,10 +4,12 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use samovar_command::text::time;
-use samovar_command::{Error, Result, print, tell};
+use samovar_command::{Error, Result, input, print, tell};
+use samovar_launch::Program;
 use samovar_messaging_client::{Client, Manifest};
 
 use super::error;
+use super::vetting::Allowances;
 use crate::read_manifest;
 
 #[derive(clap::Args)]
@@ -32,37 +34,26 @@ impl Profile {
     }
 }
 
-/// Whether the servers' hosts can read all metadata.
-pub(super) fn protects_nothing(manifest: &Manifest) -> bool {
-    manifest.policy.allow_simulated || manifest.policy.allow_debug
-}
-
 #[derive(clap::Args)]
 pub struct TrustArgs {
     /// The cluster's manifest, from its operator
     #[arg(short, long, value_name = "FILE", default_value = "cluster.toml")]
     manifest: PathBuf,
-    /// Use a cluster of simulated or debug enclaves, which hides no metadata; texts stay encrypted
-    #[arg(long)]
-    allow_simulated: bool,
     #[command(flatten)]
     profile: Profile,
+    #[command(flatten)]
+    allowances: Allowances,
 }
 
 impl TrustArgs {
-    fn manifest(&self) -> Result<Manifest> {
+    fn manifest(&self, present: Option<&Manifest>, program: Program) -> Result<Manifest> {
         let manifest = read_manifest(&self.manifest)?;
-        if protects_nothing(&manifest) && !self.allow_simulated {
-            return Err(Error::failed(
-                "refused: the manifest admits simulated or debug enclaves, whose hosts see who talks \
-                 to whom; for tests, --allow-simulated",
-            ));
-        }
-        Ok(manifest)
+        self.allowances.vet(&manifest, present, program).map(|()| manifest)
     }
 
-    pub fn run(self) -> Result<()> {
-        self.profile.open()?.trust(self.manifest()?).map_err(error)?;
+    pub fn run(self, program: Program) -> Result<()> {
+        let mut client = self.profile.open()?;
+        client.trust(self.manifest(Some(client.manifest()), program)?).map_err(error)?;
         print(format_args!("now using {}", self.manifest.display()));
         Ok(())
     }
@@ -70,21 +61,26 @@ impl TrustArgs {
 
 #[derive(clap::Args)]
 pub struct RegisterArgs {
-    #[command(flatten)]
-    trust: TrustArgs,
     /// A registration code from the operator, which sets your priority
     #[arg(long, env = "SAMOVAR_REGISTRATION_CODE", hide_env_values = true)]
     code: Option<String>,
+    /// Read the code from this file, where other users of this machine cannot see it; - is standard input
+    #[arg(long, value_name = "FILE")]
+    code_file: Option<PathBuf>,
     /// Give up when the cluster does not answer for this long
     #[arg(long, value_name = "TIME", default_value = "30s", value_parser = time)]
     timeout: Duration,
+    #[command(flatten)]
+    trust: TrustArgs,
 }
 
 impl RegisterArgs {
-    pub fn run(self) -> Result<()> {
-        let (manifest, folder) = (self.trust.manifest()?, self.trust.profile.folder()?);
-        let client = Client::register(&folder, manifest, self.code.as_deref(), self.timeout)
-            .map_err(error)?;
+    pub fn run(self, program: Program) -> Result<()> {
+        let (manifest, folder) =
+            (self.trust.manifest(None, program)?, self.trust.profile.folder()?);
+        let code = self.code_file.as_deref().map(input::read_secret).transpose()?;
+        let code = code.as_deref().or(self.code.as_ref()).map(String::as_str);
+        let client = Client::register(&folder, manifest, code, self.timeout).map_err(error)?;
         tell(format_args!(
             "your keys are in {}; give this address to those who may write to you:",
             folder.display()

@@ -56,6 +56,10 @@ pub(super) fn line(account: &Account, notice: &Notice) -> String {
                 "* the mail of {epochs} epochs expired while you were away; contacts send theirs again"
             )
         }
+        Notice::Damaged { epochs } => format!(
+            "* the mail of {} was damaged on the server's disk; contacts send theirs again, and strangers do not",
+            samovar_command::text::count(usize::try_from(*epochs).unwrap_or(usize::MAX), "epoch")
+        ),
         Notice::Rewound { epochs } => {
             format!("* the cluster went back by {epochs} epochs, as after a restore")
         }

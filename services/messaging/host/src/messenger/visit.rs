@@ -7,7 +7,8 @@ use samovar_command::text::{count, time};
 use samovar_command::{Error, Result, tell};
 use samovar_messaging_client::{Address, Client, Epoch, Notice};
 
-use super::profile::{Profile, protects_nothing};
+use super::profile::Profile;
+use super::vetting::protects_nothing;
 use super::{error, show};
 
 /// Among fewer users than these, hiding is worth little.

@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use samovar_attest::{Digest, Policy};
+use samovar_attest::Policy;
 use samovar_command::text::time;
-use samovar_command::{Error, Result, print};
-use samovar_launch::{Place, Program};
+use samovar_command::{Error, Result, print, print_or_fail};
+use samovar_launch::{Place, Program, UPGRADE_KEY_FILE, is_loopback, upgrade_key};
 use samovar_messaging_client::{Account, random};
 use samovar_messaging_protocol::routing::Limits;
 use samovar_messaging_protocol::{Code, Manifest, Role, Server};
@@ -22,8 +22,9 @@ pub struct InitArgs {
     #[arg(short, long, alias = "out", value_name = "FILE", default_value = "cluster.toml")]
     output: PathBuf,
     /// The back end that the servers will run on: native or sim, which protect nothing, or sgx
-    #[arg(long, value_name = "BACKEND", default_value = "sim")]
-    on: Place,
+    /// [default: that of --from, or else sim, unless the machine has SGX]
+    #[arg(long, value_name = "BACKEND")]
+    on: Option<Place>,
     /// Take all settings from this manifest, and pin this release's image for them
     #[arg(long, value_name = "FILE", conflicts_with = "Settings")]
     from: Option<PathBuf>,
@@ -76,12 +77,16 @@ pub(super) struct Settings {
     /// Make and print a registration code whose users have this priority; others have 1
     #[arg(long, value_name = "PRIORITY")]
     code: Vec<u8>,
-    /// Let nobody register without a code
+    /// Let nobody register without a code, as is the default unless all servers are on loopback
     #[arg(long, requires = "code")]
     closed: bool,
-    /// The key that may approve a later release, from `samovar key new upgrade`
-    #[arg(long, value_name = "HEX")]
-    upgrade_key: Option<Digest>,
+    /// Let anyone register, from any machine
+    #[arg(long, conflicts_with = "closed")]
+    open: bool,
+    /// The key that may approve a later release: its public half, or its file, which is made if it
+    /// is missing [default: upgrade.pem, beside the manifest]
+    #[arg(long, value_name = "HEX|FILE")]
+    upgrade_key: Option<PathBuf>,
 }
 
 fn server(text: &str) -> Result<Server, String> {
@@ -107,22 +112,29 @@ fn limits(text: &str) -> Result<Limits, &'static str> {
 impl InitArgs {
     pub fn run(self, program: Program) -> Result<()> {
         match &self.from {
-            Some(path) => write(read_manifest(path)?, self.on, &self.output, program),
-            None => self.settings.write(self.on, &self.output, program),
+            Some(path) => {
+                let manifest = read_manifest(path)?;
+                let on = self.on.unwrap_or(super::place_of(&manifest));
+                write(&pinned(manifest, on, program)?, on, &self.output, program)
+            }
+            None => self.settings.write(Place::chosen(self.on)?, &self.output, program),
         }
     }
 }
 
 impl Settings {
     pub fn write(&self, on: Place, path: &Path, program: Program) -> Result<()> {
+        let is_reachable = self.server.iter().any(|it| !is_loopback(&it.address));
+        let is_closed = self.closed || is_reachable && !self.open;
+        let priorities = if is_closed && self.code.is_empty() { &[1] } else { &self.code[..] };
         let codes: Vec<_> =
-            self.code.iter().map(|priority| (hex::encode(random::<16>()), *priority)).collect();
+            priorities.iter().map(|priority| (hex::encode(random::<16>()), *priority)).collect();
         let local = |number: u16| Server {
             address: format!("127.0.0.1:{}", u32::from(self.port) + 3 * u32::from(number)),
             roles: Role::ALL.into(),
         };
         let manifest = Manifest {
-            format: 1,
+            format: Manifest::FORMAT,
             name: hex::encode(random::<8>()),
             users: self.users,
             message_bytes: self.bytes,
@@ -138,10 +150,11 @@ impl Settings {
                 .unwrap_or(u32::MAX),
             precompute: self.precompute,
             close_at_uploads: None,
-            open_priority: (!self.closed).then_some(1),
+            open_priority: (!is_closed).then_some(1),
+            open_to_all: self.open,
             token: self.token_limits,
             id: self.id_limits,
-            policy: Policy { upgrade_key: self.upgrade_key, ..Policy::default() },
+            policy: Policy::default(),
             codes: codes
                 .iter()
                 .map(|(code, priority)| Code { hash: Code::hash_of(code), priority: *priority })
@@ -152,29 +165,41 @@ impl Settings {
                 self.server.clone()
             },
         };
-        write(manifest, on, path, program)?;
-        for (code, priority) in codes {
-            print(format_args!(
-                "registration code for priority {priority}, shown only now: {code}"
-            ));
+        let mut manifest = pinned(manifest, on, program)?;
+        if path.symlink_metadata().is_ok() {
+            return Err(unwritable(path, &std::io::ErrorKind::AlreadyExists.into()));
         }
-        Ok(())
+        let key = self.upgrade_key.clone().unwrap_or(path.with_file_name(UPGRADE_KEY_FILE));
+        manifest.policy.upgrade_key = Some(upgrade_key(&key)?);
+        write(&manifest, on, path, program)?;
+        // The manifest holds only their hashes, so it is of no use if they cannot be shown.
+        let show = |(code, priority): &(String, u8)| {
+            print_or_fail(format_args!(
+                "registration code for priority {priority}, shown only now: {code}"
+            ))
+        };
+        codes.iter().try_for_each(show).inspect_err(|_| _ = std::fs::remove_file(path))
     }
 }
 
-fn write(mut manifest: Manifest, on: Place, path: &Path, program: Program) -> Result<()> {
+fn pinned(mut manifest: Manifest, on: Place, program: Program) -> Result<Manifest> {
     Account::check(&manifest.shape().map_err(Error::usage)?).map_err(Error::usage)?;
-    super::pin(&mut manifest, program, on)?;
-    let text = HEADING.to_owned() + &manifest.to_toml();
-    samovar_durable::create(path, text.as_bytes(), samovar_durable::Readers::Any).map_err(
-        |cause| {
-            Error::usage(format!(
-                "cannot make {} ({cause}); choose another --output",
-                path.display()
-            ))
-        },
-    )?;
-    let heap = samovar_image::Size(super::launch(program, &manifest)?.heap_size);
+    super::pin(&mut manifest, program, on).map(|()| manifest)
+}
+
+fn unwritable(path: &Path, cause: &std::io::Error) -> Error {
+    Error::usage(format!("cannot make {} ({cause}); choose another --output", path.display()))
+}
+
+/// A manifest as its file has it.
+pub(super) fn text_of(manifest: &Manifest) -> String {
+    HEADING.to_owned() + &manifest.to_toml()
+}
+
+fn write(manifest: &Manifest, on: Place, path: &Path, program: Program) -> Result<()> {
+    samovar_durable::create(path, text_of(manifest).as_bytes(), samovar_durable::Readers::Any)
+        .map_err(|cause| unwritable(path, &cause))?;
+    let heap = samovar_image::Size(super::launch(program, manifest)?.heap_size);
     let servers = samovar_command::text::count(manifest.servers.len(), "server");
     print(format_args!("wrote {}: {servers} on {on}, each with a heap of {heap}", path.display()));
     Ok(())

@@ -27,6 +27,7 @@ impl KubernetesArgs {
     pub fn run(self, program: Program) -> Result<()> {
         let manifest = read_manifest(&self.manifest)?;
         self.check_pins(&manifest, program)?;
+        super::check_may_listen_at("0.0.0.0:0", &manifest)?;
         let launch = super::launch(program, &manifest)?;
         // Addresses are not bound, so the servers' copy can have those within the cluster.
         let mut inner = manifest.clone();

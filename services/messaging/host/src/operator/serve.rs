@@ -1,20 +1,20 @@
-//! `samovar messaging serve` and `upgrade`.
+//! `samovar messaging serve`.
 
 use std::net::{IpAddr, SocketAddr};
 use std::path::PathBuf;
 
-use samovar_command::{Error, Result, print};
-use samovar_launch::{Launch, Program, ServeOptions, SupervisedOption, UpgradeOptions};
+use samovar_command::{Error, Result};
+use samovar_launch::{Launch, Program, ServeOptions, SupervisedOption};
 use samovar_messaging_protocol::{Manifest, Placement, Port};
 
 use super::read_manifest;
 
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]
-struct Which {
+pub(super) struct Which {
     /// The cluster's manifest
     #[arg(short, long, value_name = "FILE", default_value = "cluster.toml")]
-    manifest: PathBuf,
+    pub manifest: PathBuf,
     /// This server's number in it, from 0
     #[arg(long, value_name = "N")]
     server: usize,
@@ -24,7 +24,7 @@ struct Which {
 }
 
 impl Which {
-    fn launch(&self, program: Program, manifest: &Manifest) -> Result<Launch> {
+    pub fn launch(&self, program: Program, manifest: &Manifest) -> Result<Launch> {
         manifest.address(self.server, Port::Control).map_err(Error::usage)?;
         let beside = || self.manifest.with_file_name(format!("server-{}", self.server));
         let data = Some(self.data.clone().unwrap_or_else(beside));
@@ -49,7 +49,7 @@ pub struct ServeArgs {
 }
 
 impl ServeArgs {
-    pub fn run(self, program: Program) -> Result<()> {
+    pub fn run(mut self, program: Program) -> Result<()> {
         self.supervised.apply()?;
         let read = if self.benchmark { crate::read_manifest } else { read_manifest };
         let manifest = read(&self.which.manifest)?;
@@ -58,36 +58,10 @@ impl ServeArgs {
         let own = &addresses[self.which.server];
         let port = super::port_of(own);
         let listen = self.bind.map_or(own.clone(), |ip| SocketAddr::new(ip, port).to_string());
+        super::check_may_listen_at(&listen, &manifest)?;
+        self.serve.on = super::asked_for(self.serve.on, &manifest);
         let placement = Placement { me: self.which.server, listen, addresses };
         let input = serde_json::to_vec(&placement).map_err(Error::failed)?;
         Launch { input, ..launch }.run(&self.serve)
-    }
-}
-
-#[derive(clap::Args)]
-pub struct UpgradeArgs {
-    #[command(flatten)]
-    which: Which,
-    #[command(flatten)]
-    upgrade: UpgradeOptions,
-}
-
-impl UpgradeArgs {
-    pub fn run(self, program: Program) -> Result<()> {
-        let manifest = read_manifest(&self.which.manifest)?;
-        let launch = self.which.launch(program, &manifest)?;
-        let before = Manifest::from_bound(&launch.kept_manifest()?).map_err(Error::failed)?;
-        let layout = |it: &Manifest| {
-            let storage = it.shape().map(|shape| shape.storage_servers().to_vec()).ok();
-            (storage, it.message_bytes, it.token.receive, it.id.receive)
-        };
-        if layout(&before) != layout(&manifest) || manifest.users < before.users {
-            return Err(Error::usage(
-                "stored accounts and mail need the same storage servers, message-bytes and receive \
-                 limits, and no fewer users; change those back",
-            ));
-        }
-        print(launch.upgrade(&self.upgrade)?);
-        Ok(())
     }
 }

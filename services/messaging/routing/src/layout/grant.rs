@@ -84,6 +84,8 @@ impl GrantReply {
     pub(crate) const TOKEN: u8 = 1;
     pub(crate) const REVOKED: u8 = 2;
     pub(crate) const REFUSED: u8 = 3;
+    /// No answer of the routing: see [`Mailbox::is_lost`](super::Mailbox::is_lost).
+    pub(crate) const LOST: u8 = 4;
 
     pub(super) fn read(bytes: &[u8]) -> Self {
         let RawToken { slot, span, .. } = RawToken::read(&bytes[1..]);

@@ -40,6 +40,17 @@ impl<'a> Mailbox<'a> {
         GrantReply::read(self.reply)
     }
 
+    /// Whether this empty mailbox stands for one that the server stored and cannot read.
+    pub fn is_lost(&self) -> bool {
+        self.reply[0] == GrantReply::LOST
+    }
+
+    /// Makes the bytes of a mailbox into those of one that [is lost](Self::is_lost).
+    pub fn write_lost(bytes: &mut [u8]) {
+        bytes.fill(0);
+        bytes[bytes.len() - GrantReply::LEN] = GrantReply::LOST;
+    }
+
     fn slots(&self, bytes: &'a [u8]) -> impl Iterator<Item = Option<&'a [u8]>> + use<'a> {
         bytes.chunks_exact(1 + self.layout.body).map(|slot| (slot[0] == 1).then_some(&slot[1..]))
     }

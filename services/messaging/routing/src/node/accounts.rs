@@ -3,7 +3,7 @@
 use super::{Node, Stage};
 use crate::buffers::Name;
 use crate::plan::Channel;
-use crate::steps::{deliver, grants::GRANT};
+use crate::steps::deliver;
 use crate::{Error, GrantReply, LayoutError, UserId};
 
 impl Node {
@@ -22,29 +22,6 @@ impl Node {
     /// The number of accounts here.
     pub fn accounts(&self) -> u32 {
         self.accounts
-    }
-
-    /// The secret grants of all accounts, of the same size for each. Only
-    /// [`finish`](Self::finish) changes them, so an epoch that is abandoned before it leaves none.
-    pub fn grants(&self) -> &[u8] {
-        &self.buffers.get(Name::Grants).bytes()[..self.accounts as usize * self.grant_bytes()]
-    }
-
-    /// Takes back what [`grants`](Self::grants) gave, once its accounts have been added again, and
-    /// before the first epoch under the present key. Later accounts have no grants.
-    pub fn restore_grants(&mut self, grants: &[u8]) -> Result<(), Error> {
-        if self.keys_used {
-            let why = "tokens may have been minted under this key; set a new one first";
-            return Err(Error::OutOfOrder { what: "restore grants", why });
-        }
-        let all = self.grants().len();
-        if grants.len() > all || !grants.len().is_multiple_of(self.grant_bytes()) {
-            return Err(Error::Grants { accounts: self.accounts as usize, got: grants.len() });
-        }
-        let [buffer] = self.buffers.take([Name::Grants]);
-        buffer.bytes_mut(0..grants.len()).copy_from_slice(grants);
-        buffer.bytes_mut(grants.len()..all).fill(0);
-        Ok(())
     }
 
     /// Writes the mailbox of an account here, from [`finish`](Self::finish) until the next
@@ -78,9 +55,5 @@ impl Node {
             reply.fill(0);
         }
         Ok(())
-    }
-
-    fn grant_bytes(&self) -> usize {
-        usize::from(self.shape.token().receive) * GRANT
     }
 }

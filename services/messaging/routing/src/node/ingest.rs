@@ -25,7 +25,7 @@ impl Node {
         let [requests] = self.buffers.take([Name::Requests]);
         requests.bytes_mut(0..self.requests_used).fill(0);
         self.stage = Stage::Open(Admission::new(&self.shape, epoch));
-        (self.epoch, self.uploads, self.requests_used, self.keys_used) = (epoch, 0, 0, true);
+        (self.epoch, self.uploads, self.requests_used) = (epoch, 0, 0);
         Ok(())
     }
 

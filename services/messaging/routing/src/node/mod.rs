@@ -41,8 +41,6 @@ pub struct Node {
     buffers: Buffers,
     networks: Networks,
     keys: Option<Keys>,
-    /// Whether an epoch has begun under those keys.
-    keys_used: bool,
     accounts: u32,
     epoch: u64,
     uploads: u32,
@@ -85,7 +83,6 @@ impl Node {
             buffers,
             networks: Networks::new(shape.home_capacity(me), Engine::Fastest { threads }),
             keys: None,
-            keys_used: false,
             accounts: 0,
             epoch: 0,
             uploads: 0,
@@ -99,7 +96,7 @@ impl Node {
     /// All servers need the same key. It must be new whenever any of them has started afresh, as
     /// one that has forgotten a grant could otherwise give out a second token for its slot.
     pub fn set_key(&mut self, key: &[u8; 32]) {
-        (self.keys, self.keys_used) = (Some(Keys::new(key)), false);
+        self.keys = Some(Keys::new(key));
         (self.stage, self.uploads) = (Stage::Idle, 0);
     }
 

@@ -1,4 +1,4 @@
-//! Aborted epochs, new keys and restored grants.
+//! Aborted epochs, new keys and late accounts.
 
 use samovar_messaging_routing::*;
 
@@ -15,6 +15,10 @@ fn arrives(cluster: &mut Cluster, token: &Token) -> bool {
     cluster.run(&[(BEN, Wish::send(BEN, ANN, Some(token.clone())))])[0].tokens[0].is_some()
 }
 
+fn show() -> Wish {
+    Wish { request: GrantRequest::Show { slot: 0 }, ..Wish::default() }
+}
+
 #[test]
 fn an_abandoned_epoch_leaves_nothing() {
     let mut cluster = cluster();
@@ -22,28 +26,19 @@ fn an_abandoned_epoch_leaves_nothing() {
     cluster.exchange();
     let mail = cluster.run(&[]).remove(0);
     assert_eq!((mail.ids, mail.reply), (vec![None], GrantReply::Nothing));
-    assert_eq!(cluster.nodes[0].grants(), [0; 26]);
+    assert_eq!(cluster.run(&[(ANN, show())])[0].reply, GrantReply::Refused { slot: 0, free_at: 0 });
 }
 
 #[test]
-fn a_restart_keeps_grants_and_voids_tokens() {
-    let mut old = cluster();
-    let token = old.run(&[(ANN, Wish::grant(BEN, 9))])[0].token();
-    assert!(arrives(&mut old, &token));
-    let grants = old.nodes[0].grants().to_vec();
-    assert!(old.nodes[0].restore_grants(&grants).is_err(), "restored under a used key");
-
-    let mut new = cluster();
-    new.epoch = old.epoch;
-    new.nodes.iter_mut().for_each(|node| node.set_key(&[2; 32]));
-    assert!(new.nodes[0].restore_grants(&grants[1..]).is_err());
-    assert!(new.nodes[0].restore_grants(&grants.repeat(2)).is_err());
-    new.nodes[0].restore_grants(&grants).unwrap();
-    assert!(!arrives(&mut new, &token));
-    let show = Wish { request: GrantRequest::Show { slot: 0 }, ..Wish::default() };
-    let fresh = new.run(&[(ANN, show)])[0].token();
+fn a_new_key_keeps_grants_and_voids_tokens() {
+    let mut cluster = cluster();
+    let token = cluster.run(&[(ANN, Wish::grant(BEN, 9))])[0].token();
+    assert!(arrives(&mut cluster, &token));
+    cluster.nodes.iter_mut().for_each(|node| node.set_key(&[2; 32]));
+    assert!(!arrives(&mut cluster, &token));
+    let fresh = cluster.run(&[(ANN, show())])[0].token();
     assert_eq!((fresh.first(), fresh.last()), (token.first(), token.last()));
-    assert!(arrives(&mut new, &fresh));
+    assert!(arrives(&mut cluster, &fresh));
 }
 
 #[test]

@@ -18,7 +18,8 @@ use crate::other::Other;
 const POLL: Duration = Duration::from_millis(50);
 
 const ON: &str = "The variant: native or sim, which protect nothing, sgx, or for comparison \
-                  jvm-local, jvm-gramine, native-dynamic, native-static or a --variant-file's";
+                  jvm-local, jvm-gramine, native-dynamic, native-static or a --variant-file's \
+                  [default: sim, unless the machine has SGX]";
 
 #[derive(clap::Args)]
 #[command(mut_arg("on", |on| on.value_name("VARIANT").help(ON)))]
@@ -36,16 +37,16 @@ impl ServeArgs {
     pub fn run(self, payloads: Payloads) -> Result<()> {
         let has_sgx = Backend::Sgx.check_available().is_ok();
         let catalogue = Catalogue::new(&self.variant_file, has_sgx)?;
-        match &catalogue.find(&self.serve.on)?.kind {
-            Kind::Backend(name) => self
-                .server
-                .run(&self.serve.clone().at(name.parse().map_err(Error::usage)?), payloads),
-            Kind::Commands(commands) => self.run_other(commands),
+        let on = |place| self.server.run(&self.serve.clone().at(place), payloads);
+        let Some(variant) = &self.serve.on else { return on(None) };
+        match &catalogue.find(variant)?.kind {
+            Kind::Backend(name) => on(Some(name.parse().map_err(Error::usage)?)),
+            Kind::Commands(commands) => self.run_other(variant, commands),
         }
     }
 
-    fn run_other(&self, commands: &Commands) -> Result<()> {
-        let (name, server) = (&self.serve.on, &self.server);
+    fn run_other(&self, name: &str, commands: &Commands) -> Result<()> {
+        let server = &self.server;
         if server.print_policy || server.heap_size.is_some() || self.serve.admin.is_some() {
             return Err(Error::usage(format!(
                 "--print-policy, --heap-size and --admin do not apply to {name}; leave them out"
@@ -64,7 +65,7 @@ impl ServeArgs {
             ("work", server.work.to_string()),
             ("threads", server.threads.to_string()),
         ]);
-        let title = commands.note.as_ref().map_or(name.clone(), |note| format!("{name} ({note})"));
+        let title = commands.note.as_ref().map_or(name.into(), |note| format!("{name} ({note})"));
         serve(&title, &Other::new(commands.clone(), &pair)?, server.listen.port, &options)
     }
 }

@@ -1,5 +1,6 @@
 //! TLS that ends in the enclave.
 
+mod crowd;
 mod session;
 mod sessions;
 
@@ -10,7 +11,7 @@ use samovar_attest::tls::{self, Clock, Verifier};
 use samovar_trust::Credentials;
 
 use super::partials::Partials;
-use crate::{Connection, Event, Kind, Level, Outbox, Reason, Service, Standing, Time};
+use crate::{Action, Connection, Event, Kind, Level, Outbox, Reason, Service, Standing, Time};
 use session::Then;
 use sessions::{Encrypt, Sessions};
 
@@ -70,27 +71,33 @@ impl<S: Service> Tls<S> {
     }
 
     /// Changes what unfinished records may hold, from 16 MiB, before the longest's connection is
-    /// closed.
+    /// closed. Unfinished handshakes may hold as much again, before the oldest is closed.
     pub fn with_budget(mut self, bytes: usize) -> Self {
+        self.sessions.handshakes.budget = bytes;
         self.sessions.partials = Partials::new(bytes);
         self
     }
 
     /// Bounds the sessions, each of which takes some kilobytes. At the limit a new caller takes the
-    /// place of the oldest that has not finished its handshake, which may be itself.
+    /// place of an idle client or of the oldest unfinished handshake, which may be its own. The host
+    /// gives one address only a share of the places.
     pub fn with_most_sessions(self, most_sessions: usize) -> Self {
         Self { most_sessions, ..self }
     }
 
     fn make_room(&mut self, now: Time, out: &mut Outbox) {
-        if self.sessions.all.len() > self.most_sessions {
-            let mut all = self.sessions.all.iter();
-            if let Some((&oldest, _)) =
-                all.find(|(it, entry)| !entry.announced && !it.is_outgoing())
-            {
-                self.end(now, oldest, Reason::Overloaded, out);
-            }
-        }
+        let Sessions { all, handshakes, .. } = &self.sessions;
+        let least = handshakes.least_wanted(all, self.most_sessions, self.is_between_peers(), now);
+        least.into_iter().for_each(|connection| self.evict(now, connection, out));
+    }
+
+    fn evict(&mut self, now: Time, connection: Connection, out: &mut Outbox) {
+        out.count("evictions", 1);
+        self.end(now, connection, Reason::Overloaded, out);
+    }
+
+    fn is_between_peers(&self) -> bool {
+        self.credentials.is_some() && self.sessions.client.is_some()
     }
 
     fn tell(&mut self, now: Time, event: Event, out: &mut Outbox) {
@@ -112,6 +119,7 @@ impl<S: Service> Tls<S> {
                     self.tell(now, Event::Opened { connection }, out);
                 }
                 if !plain.is_empty() && out.is_open(connection) {
+                    self.sessions.all.entry(connection).and_modify(|it| it.spoke = Some(now));
                     self.tell(now, Event::Data { connection, bytes: &plain }, out);
                 }
                 if ended && out.is_open(connection) {
@@ -121,19 +129,23 @@ impl<S: Service> Tls<S> {
         }
         plain.clear();
         self.plain = plain;
+        while let Some(oldest) = self.sessions.handshakes.over_budget() {
+            self.evict(now, oldest, out);
+        }
     }
 
     fn has_just_shaken_hands(&mut self, connection: Connection) -> Result<bool, Error> {
+        let is_between_peers = self.is_between_peers();
         let entry = self.sessions.all.get_mut(&connection);
         let Some(entry) = entry.filter(|it| !it.announced && !it.session.state().is_handshaking())
         else {
             return Ok(false);
         };
-        let is_between_peers = self.credentials.is_some() && self.sessions.client.is_some();
         if is_between_peers && entry.session.state().alpn_protocol().is_none() {
             return Err(Error::NoApplicationProtocol);
         }
         entry.announced = true;
+        self.sessions.handshakes.end(connection);
         Ok(true)
     }
 
@@ -158,6 +170,13 @@ impl<S: Service> Tls<S> {
         self.sessions.remove(connection);
     }
 
+    fn refresh(&self, now: Time, out: &mut Outbox) {
+        if let Some(Err(cause)) = self.credentials.as_ref().map(|it| it.refresh(self.clock.now())) {
+            out.log(Level::Warning, "cannot refresh the collateral", &[("cause", &cause)]);
+        }
+        self.refresh_later(now, out);
+    }
+
     fn refresh_later(&self, now: Time, out: &mut Outbox) {
         if self.credentials.is_some() {
             out.timer(self.refresh_timer(), now + Credentials::REFRESH_INTERVAL);
@@ -172,7 +191,7 @@ impl<S: Service> Tls<S> {
 impl<S: Service> Service for Tls<S> {
     fn on(&mut self, now: Time, event: Event<'_>, out: &mut Outbox) {
         let kind = self.sessions.kind;
-        self.clock.set(samovar_attest::Time(now.seconds()));
+        self.clock.set(samovar_attest::Time(out.date().seconds()));
         match event {
             Event::Opened { connection } if connection.kind() == kind => {
                 out.treat(connection, Standing::Handshake);
@@ -193,15 +212,13 @@ impl<S: Service> Service for Tls<S> {
                 let reason = if reason == Reason::Ended { Reason::Failed } else { reason };
                 self.end(now, connection, reason, out);
             }
-            Event::Timer { timer } if timer == self.refresh_timer() => {
-                if let Some(Err(cause)) =
-                    self.credentials.as_ref().map(|it| it.refresh(self.clock.now()))
-                {
-                    out.log(Level::Warning, "cannot refresh the collateral", &[("cause", &cause)]);
-                }
-                self.refresh_later(now, out);
+            Event::Timer { timer } if timer == self.refresh_timer() => self.refresh(now, out),
+            Event::ClockSet { .. } => {
+                self.refresh(now, out);
+                self.tell(now, event, out);
             }
             Event::Started => {
+                out.sink().act(Action::Places { kind, most: self.most_sessions as u64 });
                 self.refresh_later(now, out);
                 self.tell(now, event, out);
             }

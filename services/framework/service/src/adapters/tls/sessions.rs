@@ -7,10 +7,11 @@ use std::sync::Arc;
 use rustls::pki_types::ServerName;
 use rustls::{ClientConfig, Error, ServerConfig};
 
+use super::crowd::Handshakes;
 use super::session::{Scratch, Session, Then};
 use crate::adapters::partials::Partials;
 use crate::adapters::pass_on;
-use crate::{Action, Connection, Kind, Outbox, Sink};
+use crate::{Action, Connection, Kind, Outbox, Sink, Time};
 
 /// Short sends in a row share a record, up to the longest that TLS allows.
 const RECORD: usize = 16 << 10;
@@ -21,6 +22,7 @@ pub(super) struct Sessions {
     pub client: Option<Arc<ClientConfig>>,
     pub all: BTreeMap<Connection, Entry>,
     pub partials: Partials,
+    pub handshakes: Handshakes,
     pub scratch: Scratch,
     /// The unread bytes of the connection that was last used, which stay here while it is.
     incoming: Vec<u8>,
@@ -33,6 +35,8 @@ pub(super) struct Entry {
     pub session: Box<Session>,
     /// Whether the service has been told that it is open.
     pub announced: bool,
+    /// When its last plaintext came.
+    pub spoke: Option<Time>,
 }
 
 impl Sessions {
@@ -43,6 +47,7 @@ impl Sessions {
             client: None,
             all: BTreeMap::new(),
             partials: Partials::new(Partials::BUDGET),
+            handshakes: Handshakes::new(Partials::BUDGET),
             scratch: Scratch::default(),
             incoming: Vec::new(),
             incoming_for: Connection(0),
@@ -54,6 +59,7 @@ impl Sessions {
     pub fn accept(&mut self, connection: Connection) -> Result<(), Error> {
         let config = self.server.as_ref().ok_or(Error::General("it takes no calls".into()))?;
         self.insert(connection, Session::server(config)?);
+        self.handshakes.begin(connection);
         Ok(())
     }
 
@@ -73,10 +79,14 @@ impl Sessions {
     pub fn remove(&mut self, connection: Connection) {
         self.all.remove(&connection);
         self.partials.discard(connection);
+        self.handshakes.end(connection);
     }
 
     fn insert(&mut self, connection: Connection, session: Session) {
-        self.all.insert(connection, Entry { session: Box::new(session), announced: false });
+        self.all.insert(
+            connection,
+            Entry { session: Box::new(session), announced: false, spoke: None },
+        );
     }
 
     /// Reads `bytes` into the scratch, writes what is due, and keeps any unfinished record.
@@ -99,9 +109,17 @@ impl Sessions {
             return Ok(());
         }
         self.incoming.extend_from_slice(bytes);
-        let mut send = |bytes: &[u8]| out.act(Action::Send { connection, bytes });
+        let mut sent = 0;
+        let mut send = |bytes: &[u8]| {
+            sent += bytes.len();
+            out.act(Action::Send { connection, bytes });
+        };
         let used = entry.session.advance(&mut self.incoming, then, &mut self.scratch, &mut send)?;
         self.incoming.drain(..used);
+        if !entry.announced {
+            // A server keeps what it has sent only while it waits for the caller's certificate.
+            self.handshakes.charge(connection, used + if self.client.is_some() { sent } else { 0 });
+        }
         Ok(())
     }
 

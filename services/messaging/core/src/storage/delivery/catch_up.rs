@@ -1,11 +1,12 @@
 //! Mail from the disk, a part of an epoch at a time, at the pace at which its connection reads.
 //!
 //! Where none was stored, a mailbox of zeros goes in its place. So the size depends only on the
-//! number of epochs.
+//! number of epochs. One that may have been in a damaged record is marked as lost.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 
+use samovar_messaging_protocol::routing::Mailbox;
 use samovar_service::{Connection, Event, Outbox, Ticket};
 use zeroize::Zeroizing;
 
@@ -32,6 +33,9 @@ struct Fetch {
     /// The places among the connection's users.
     places: Range<usize>,
     mailboxes: Zeroizing<Vec<u8>>,
+    /// For each of them, whether its mailbox has been read.
+    found: Vec<bool>,
+    is_damaged: bool,
     loads: [Ticket; 2],
     loads_ended: usize,
 }
@@ -69,6 +73,8 @@ impl Delivery {
             online: 0,
             places: follower.served..follower.served + users,
             mailboxes: vec![0; users * self.files.mailbox_len].into(),
+            found: vec![false; users],
+            is_damaged: false,
             loads,
             loads_ended: 0,
         };
@@ -76,7 +82,12 @@ impl Delivery {
         Some(())
     }
 
-    pub fn on_loaded(&mut self, event: Event, accounts: &Accounts, out: &mut Outbox) -> Option<()> {
+    pub fn on_loaded(
+        &mut self,
+        event: Event,
+        accounts: &mut Accounts,
+        out: &mut Outbox,
+    ) -> Option<()> {
         let (Event::Loaded { ticket, .. } | Event::LoadEnded { ticket, .. }) = event else {
             return None;
         };
@@ -85,22 +96,27 @@ impl Delivery {
         let len = self.files.mailbox_len;
         if let Event::Loaded { index, record, .. } = event {
             let users = &self.followers.get(&fetch.connection)?.users[fetch.places.clone()];
-            let (online, mailboxes) = self.files.parse(index, record, accounts)?;
-            fetch.online = online;
-            for (index, mailbox) in mailboxes {
-                if let Ok(place) = users.binary_search_by_key(&index, |(index, _)| *index) {
-                    fetch.mailboxes[place * len..][..len].copy_from_slice(mailbox);
+            fetch.is_damaged |= record.is_empty();
+            let group = self.files.parse(index, record, accounts)?;
+            fetch.online = group.online;
+            for entry in group.entries() {
+                if let Ok(place) = users.binary_search_by_key(&entry.0, |(index, _)| *index) {
+                    let mailbox = &mut fetch.mailboxes[place * len..][..len];
+                    fetch.found[place] =
+                        group.open(entry, fetch.epoch, accounts, mailbox).is_some();
+                    fetch.is_damaged |= !fetch.found[place];
                 }
             }
             return Some(());
         }
         fetch.loads_ended += 1;
         (fetch.loads_ended == fetch.loads.len()).then_some(())?;
-        let Fetch { connection, epoch, online, places, mailboxes, .. } =
+        let Fetch { connection, epoch, online, places, mailboxes, found, is_damaged, .. } =
             self.fetches.running.remove(&key)?;
         if let Some(follower) = self.followers.get_mut(&connection) {
-            let read = |place: usize, mailbox: &mut [u8]| {
-                mailbox.copy_from_slice(&mailboxes[place * len..][..len])
+            let read = |place: usize, mailbox: &mut [u8]| match is_damaged && !found[place] {
+                true => Mailbox::write_lost(mailbox),
+                false => mailbox.copy_from_slice(&mailboxes[place * len..][..len]),
             };
             self.sealer.send(
                 connection,

@@ -12,6 +12,7 @@ use samovar_messaging_protocol::routing::{Node, Shape};
 use samovar_messaging_protocol::{Login, encode};
 use samovar_service::{Connection, Outbox, Ticket};
 
+use super::Accounts;
 use super::mail::{Issue, MailFiles, Shelf};
 use catch_up::Fetches;
 use follower::{Follower, Sealer};
@@ -105,7 +106,13 @@ impl Delivery {
 
     /// Decides who gets this epoch live, and stores the mail of all others. A connection that has
     /// not confirmed its last live mail is among those, which bounds what a slow one can queue.
-    pub fn store_offline(&mut self, issue: Issue, node: &Node, out: &mut Outbox) -> Option<Ticket> {
+    pub fn store_offline(
+        &mut self,
+        issue: Issue,
+        node: &Node,
+        accounts: &mut Accounts,
+        out: &mut Outbox,
+    ) -> Option<Ticket> {
         let mut owed = vec![false; node.accounts() as usize];
         for follower in self.followers.values_mut() {
             let is_current =
@@ -117,7 +124,7 @@ impl Delivery {
         }
         let offline: Vec<_> = owed.iter().map(|it| !it).collect();
         self.made = Some(Made { issue, owed });
-        self.files.store(Shelf::Offline, issue, &offline, node, out)
+        self.files.store(Shelf::Offline, issue, &offline, (node, accounts), out)
     }
 
     pub fn send_live(&mut self, node: &Node, out: &mut Outbox) {
@@ -146,9 +153,9 @@ impl Delivery {
     }
 
     /// Ends an epoch, complete or not: what is still owed goes to disk.
-    pub fn settle(&mut self, epoch: u64, node: &Node, out: &mut Outbox) {
+    pub fn settle(&mut self, epoch: u64, node: &Node, accounts: &mut Accounts, out: &mut Outbox) {
         if let Some(Made { issue, owed }) = self.made.take() {
-            self.files.store(Shelf::Late, issue, &owed, node, out);
+            self.files.store(Shelf::Late, issue, &owed, (node, accounts), out);
         } else if epoch <= self.settled {
             return;
         } else {

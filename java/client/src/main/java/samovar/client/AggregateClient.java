@@ -18,6 +18,9 @@ import java.util.List;
  * <p>Threads may share a client, and then take turns. It never reconnects by itself.
  */
 public final class AggregateClient implements Closeable {
+    /** The most that {@link #contribute(String)} lets a stream spend on each value. */
+    public static final Budget DEFAULT_LIMIT = Budget.rho(0.5);
+
     private final Wire wire;
 
     private AggregateClient(Wire wire) {
@@ -39,9 +42,16 @@ public final class AggregateClient implements Closeable {
         return wire.connection.evidence;
     }
 
-    /** A stream's parameters and its latest total. This spends no privacy. */
+    /**
+     * A stream's parameters and its latest total. This spends no privacy.
+     *
+     * @throws RefusedException if it has fewer values than this process has seen in it
+     */
     public StreamInfo read(String name) throws IOException {
-        return wire.ask(Wire.putName(Wire.request(Wire.READ, 0), name), StreamInfo::new);
+        var seen = Counts.snapshot();
+        var stream = wire.ask(Wire.putName(Wire.request(Wire.READ, 0), name), StreamInfo::new);
+        Counts.check(stream, seen);
+        return stream;
     }
 
     /** Every stream, by name. */
@@ -62,6 +72,16 @@ public final class AggregateClient implements Closeable {
      */
     public Contributor contribute(String name, Budget limit) throws IOException {
         return new Contributor(wire, read(name), limit);
+    }
+
+    /** The same, under {@link #DEFAULT_LIMIT}. */
+    public Contributor contribute(String name) throws IOException {
+        return contribute(name, DEFAULT_LIMIT);
+    }
+
+    /** Shows the token without which a server that other machines can reach takes no values. */
+    public void admit(Token token) throws IOException {
+        wire.ask(Wire.request(Wire.ADMIT, 0).put(token.secret), reply -> reply);
     }
 
     /** Creates a stream. */

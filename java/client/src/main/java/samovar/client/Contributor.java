@@ -51,6 +51,7 @@ public final class Contributor {
             try {
                 var count = Math.min(BATCH, values.length - outcomes.size());
                 outcomes.addAll(send(values, outcomes.size(), count));
+                Counts.note(stream, outcomes.get(outcomes.size() - 1).answer().count());
             } catch (AggregateException failure) {
                 failure.cameAfter(outcomes);
                 throw failure;

@@ -4,7 +4,7 @@ package samovar.client;
 public final class RefusedException extends AggregateException {
     private static final long serialVersionUID = 1;
 
-    /** Why. Those up to {@code BUSY} are the server's, in the order of their codes from 1. */
+    /** Why. Those up to {@code NOT_A_CONTRIBUTOR} are the server's, in the order of their codes from 1. */
     public enum Reason {
         INVALID,
         NO_SUCH_STREAM,
@@ -14,6 +14,10 @@ public final class RefusedException extends AggregateException {
         TOO_MANY_STREAMS,
         /** The request may be sent again. */
         BUSY,
+        /** The server wants its contributors' token; see {@link AggregateClient#admit}. */
+        NOT_A_CONTRIBUTOR,
+        /** The stream has fewer values than it was seen to have. */
+        WENT_BACK,
         /** The stream spends more than the contributor's limit. */
         OVER_BUDGET,
         NOT_FINITE,

@@ -19,6 +19,7 @@ final class Wire {
     static final byte LIST = 3;
     static final byte CREATE = 4;
     static final byte CLOSE = 5;
+    static final byte ADMIT = 6;
 
     private static final byte[] GREETING = "samovar aggregate 1".getBytes(US_ASCII);
     private static final int LONGEST_REPLY = 256 << 10;
@@ -98,7 +99,7 @@ final class Wire {
         }
         var reply = ByteBuffer.wrap(connection.read(length)).order(LITTLE_ENDIAN);
         var status = Byte.toUnsignedInt(reply.get());
-        if (status > Reason.BUSY.ordinal() + 1) {
+        if (status > Reason.NOT_A_CONTRIBUTOR.ordinal() + 1) {
             throw malformed();
         }
         if (status != 0) {
