@@ -50,11 +50,11 @@ impl Deployment {
             }
             fs::create_dir_all(&inner)?;
             File::open(folder)?.sync_all()?;
-            let lock = File::open(&inner)?;
-            lock.try_lock().map_err(|_| io::Error::other("another process is using it"))?;
-            Ok(lock)
+            File::open(&inner)
         };
-        Ok(Self { _lock: open().map_err(failed(folder))?, folder: inner })
+        let lock = open().map_err(failed(folder))?;
+        lock.try_lock().map_err(|_| Error::InUse(folder.into()))?;
+        Ok(Self { _lock: lock, folder: inner })
     }
 
     /// The release in use, unless the deployment is new. One that has a key and has lost the name

@@ -27,6 +27,8 @@ pub enum Error {
     Driver(String),
     #[error("cannot use the deployment's {} ({cause}); check the folder, or restore it from a backup", path.display())]
     Deployment { path: PathBuf, cause: io::Error },
+    #[error("cannot use {}: another process is using it; stop the server that runs there", .0.display())]
+    InUse(PathBuf),
     #[error("{} is missing, though a release has a sealed key; restore it, or write into it the folder name of the release in use", .0.display())]
     NoCurrentRelease(PathBuf),
     #[error("this image is kept in {} with another signature; use that one, or change the image or its settings and upgrade", .0.display())]

@@ -65,8 +65,11 @@ fn a_default_deployment_can_be_upgraded_again_and_again_under_new_keys() {
             approve.replace("samovar", "").replace("KEY", "upgrade.pem")
         ));
         assert!(server.read(&format!("{heir}.json")).contains("\"min_tcb_evaluation\": 19"));
+        let forgetful = server.samovar(&format!("aggregate upgrade --approval={heir}.json")).ran();
+        forgetful.refused(&["the same options"]);
         run(&format!("aggregate upgrade --owner={heir} --approval={heir}.json"));
-        server.serve(&format!("--owner={heir}"));
+        server.serve("");
+        server.samovar("aggregate upgrade").ran().ended(1, &["stop the server"]);
         assert_eq!(rows(server.ask("read a").succeeded()), before);
         assert_eq!(generation(&server), expected);
     }

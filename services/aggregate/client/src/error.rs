@@ -1,5 +1,7 @@
 //! Why a request gave no answer.
 
+use samovar_attest::Check;
+
 use crate::{Refusal, Rejection, Stream};
 
 /// An error from a request to the server. After any error but
@@ -10,7 +12,7 @@ pub enum Error {
     #[error("{0}; check that `samovar aggregate serve` runs there")]
     Unreachable(String),
     /// The server's evidence does not meet the policy.
-    #[error("refused: {0}")]
+    #[error("refused: {0}{remedy}", remedy = remedy(.0))]
     Untrusted(#[from] samovar_attest::Refusal),
     /// The server runs the legacy image, which is not private.
     #[error(
@@ -42,6 +44,15 @@ pub enum Error {
     /// The connection failed after a change was sent. The server may or may not have made it.
     #[error("outcome unknown: {0}")]
     OutcomeUnknown(String),
+}
+
+fn remedy(refusal: &samovar_attest::Refusal) -> &'static str {
+    match refusal.check {
+        Check::Mrenclave | Check::Settings => {
+            "; if the server has been upgraded, get its new policy"
+        }
+        _ => "",
+    }
 }
 
 impl Error {

@@ -23,7 +23,7 @@ pub enum Status {
     #[error("the server is waiting for its disk; send the request again later")]
     Busy = 7,
     #[error(
-        "the server takes values only with its contributors' token; get that from its operator, and give it with --token"
+        "the contributors' token is missing or is not this server's; get it from the operator, and give it with --token"
     )]
     NotContributor = 8,
 }

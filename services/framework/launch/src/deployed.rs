@@ -80,8 +80,8 @@ pub(crate) fn check_settings(launch: &Launch, kept: &KeptRelease) -> Result<Poli
     let policy = Policy::from_toml(&policy).map_err(Error::failed)?;
     if policy.settings_hash_with(&manifest) != launch.settings_hash()? {
         return Err(Error::usage(format!(
-            "the data in {} is sealed to other settings; give those again, upgrade to these, or \
-             choose another folder",
+            "the data in {} is sealed to other settings; give those again, or move it to these \
+             with this service's `upgrade` command",
             launch.data.as_deref().unwrap_or(kept.folder()).display()
         )));
     }

@@ -84,11 +84,19 @@ impl Launch {
             settings_hash: policy.settings_hash_with(&manifest),
         };
         let to = self.release(place)?;
+        let approval = options.approval.as_deref().map(read_text).transpose()?;
+        let approved = approval.as_deref().map(Approval::from_json).transpose();
+        if approved.map_err(Error::usage)?.is_some_and(|it| it.to != to) {
+            return Err(Error::usage(
+                "the approval is for another release or other settings than this command names; \
+                 give the same options as when it printed what to approve",
+            ));
+        }
         if from == to {
             return Ok("this release and these settings are in use already".into());
         }
         check_is_possible(&policy, &Policy::from_toml(&self.policy).map_err(Error::usage)?, on)?;
-        let Some(approval) = options.approval.as_deref().map(read_text).transpose()? else {
+        let Some(approval) = approval else {
             let generation = DataKey::generation_of(&current.sealed_key().map_err(Error::failed)?);
             let later = (generation > 1).then(|| format!(" --generation {generation}"));
             return Ok(format!(
@@ -100,7 +108,6 @@ impl Launch {
                 later.unwrap_or_default()
             ));
         };
-        Approval::from_json(&approval).map_err(Error::usage)?;
         options.hardening.check(&image_of(&current)?, on)?;
         options.hardening.check(&self.image()?, on)?;
         let (ours, theirs) = UnixStream::pair().map_err(Error::failed)?;

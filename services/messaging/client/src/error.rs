@@ -37,8 +37,8 @@ pub enum Error {
 fn remedy(refusal: &Refusal) -> &'static str {
     match refusal.check {
         Check::Mrenclave | Check::Settings => {
-            "; if the cluster has been upgraded, get its new manifest from the operator and run \
-             `samovar messaging trust --manifest FILE`"
+            "; if the cluster has been upgraded, get its new manifest from the operator, and if you have an \
+             account run `samovar messaging trust --manifest FILE`"
         }
         _ => "",
     }

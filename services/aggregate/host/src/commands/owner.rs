@@ -64,9 +64,14 @@ pub struct Contributors {
 }
 
 impl Contributors {
-    /// The fingerprint of the token that adding takes, if it takes one.
-    pub fn token(&self, is_loopback: bool) -> Result<Option<Digest>> {
+    /// The file or the fingerprint of the token that adding takes, if it takes one.
+    pub fn file(&self, is_loopback: bool) -> Option<&Path> {
         let usual = (!self.open && !is_loopback).then_some(Path::new(DEFAULT_TOKEN_FILE));
-        self.token.as_deref().or(usual).map(|it| fingerprint::<false>(it, true)).transpose()
+        self.token.as_deref().or(usual)
+    }
+
+    /// That token's fingerprint.
+    pub fn token(&self, is_loopback: bool) -> Result<Option<Digest>> {
+        self.file(is_loopback).map(|it| fingerprint::<false>(it, true)).transpose()
     }
 }

@@ -23,9 +23,9 @@ struct Deployment {
     #[arg(long, value_name = "DIR", default_value = "aggregate-data")]
     data: PathBuf,
     /// The fingerprint from `samovar aggregate owner`, or else the credential itself, which is
-    /// made if it and the folder are missing
-    #[arg(long, value_name = "FILE|HEX", default_value = owner::DEFAULT_FILE)]
-    owner: PathBuf,
+    /// made if it and the folder are missing [default: the one that the folder keeps, or owner.key]
+    #[arg(long, value_name = "FILE|HEX")]
+    owner: Option<PathBuf>,
     /// The server's own policy, which names its upgrade-key [default: the one that the folder keeps]
     #[arg(long, value_name = "FILE")]
     policy: Option<PathBuf>,
@@ -39,16 +39,22 @@ impl Deployment {
     fn launch(&self, payloads: Payloads, on: Place) -> Result<Launch> {
         let given = self.policy.as_deref().map(policy::read_text).transpose()?;
         let is_new = !self.data.read_dir().is_ok_and(|mut all| all.next().is_some());
-        let owner = owner::fingerprint::<true>(&self.owner, is_new)?;
         let launch = Launch {
-            manifest: Manifest { owner }.to_bytes(),
             data: Some(self.data.clone()),
             ..Launch::new(
                 Program::built_in(payloads, "aggregate")?,
                 samovar_aggregate_core::HEAP_SIZE,
             )
         };
-        let policy = match (given, launch.kept(on)?) {
+        let kept = launch.kept(on)?;
+        let manifest = match (self.owner.as_deref(), &kept) {
+            (None, Some(kept)) => kept.manifest().map_err(Error::failed)?,
+            (owner, _) => {
+                let owner = owner.unwrap_or(owner::DEFAULT_FILE.as_ref());
+                Manifest { owner: owner::fingerprint::<true>(owner, is_new)? }.to_bytes()
+            }
+        };
+        let policy = match (given, kept) {
             (Some(given), _) => given,
             (None, Some(kept)) => kept.policy().map_err(Error::failed)?,
             // A Linux program has no measurement, so its data needs no upgrade.
@@ -58,7 +64,7 @@ impl Deployment {
                 format!("{simulated}upgrade-key = \"{}\"\n", upgrade_key(&self.upgrade_key)?)
             }
         };
-        Ok(Launch { policy, ..launch })
+        Ok(Launch { policy, manifest, ..launch })
     }
 }
 
@@ -100,13 +106,17 @@ impl ServeArgs {
             return launch.pins(on).map(print);
         }
         let address = self.listen.address();
-        let contributors = self.contributors.token(self.legacy || is_loopback(&address))?;
-        if contributors.is_some() && launch.kept(on)?.is_some_and(|it| it.batch_version() < 2) {
+        let is_private = self.legacy || is_loopback(&address);
+        if self.contributors.file(is_private).is_some()
+            && launch.kept(on)?.is_some_and(|it| it.batch_version() < 2)
+        {
             return Err(Error::usage(
                 "this folder keeps the image of 0.1.0, which knows no tokens, so anyone who can \
-                 connect could fill its streams; upgrade it, or accept that with --open",
+                 connect could fill its streams; upgrade it if it has an upgrade key, or else make a \
+                 new deployment or accept that with --open",
             ));
         }
+        let contributors = self.contributors.token(is_private)?;
         Launch { input: Input { address, contributors }.to_bytes(), ..launch }.run(&self.serve)
     }
 }

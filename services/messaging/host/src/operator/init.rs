@@ -78,7 +78,7 @@ pub(super) struct Settings {
     #[arg(long, value_name = "PRIORITY")]
     code: Vec<u8>,
     /// Let nobody register without a code, as is the default unless all servers are on loopback
-    #[arg(long, requires = "code")]
+    #[arg(long)]
     closed: bool,
     /// Let anyone register, from any machine
     #[arg(long, conflicts_with = "closed")]

@@ -36,7 +36,7 @@ impl UpArgs {
     pub fn run(self, program: Program) -> Result<()> {
         let path = self.folder.join("cluster.toml");
         if path.exists() {
-            tell(format_args!("using {} as it is", path.display()));
+            tell(format_args!("using {} as it is; other settings take an upgrade", path.display()));
         } else {
             let on = Place::chosen(self.on)?;
             std::fs::create_dir_all(&self.folder).map_err(|cause| {
@@ -82,13 +82,14 @@ impl UpArgs {
             }
             if was_ready.iter().all(|it| *it) && !std::mem::replace(&mut is_announced, true) {
                 let flag = if manifest.policy.allow_simulated { " --allow-simulated" } else { "" };
+                let code = if manifest.open_priority.is_none() { " --code CODE" } else { "" };
                 let path = shell_word(&path.to_string_lossy());
                 print(format_args!(
                     "the cluster of {} is up; stop it with Ctrl-C",
                     count(was_ready.len(), "server")
                 ));
                 print(format_args!(
-                    "to join it: samovar messaging register --manifest {path}{flag}"
+                    "to join it: samovar messaging register --manifest {path}{flag}{code}"
                 ));
             }
         }

@@ -54,8 +54,8 @@ fn succeed(usual: &Path, manifest: &Manifest) -> Result<()> {
         files::write(&earlier, &samovar_command::input::read(usual)?)?;
         files::write(usual, super::init::text_of(manifest).as_bytes())?;
         tell(format_args!(
-            "{} is now the new manifest, and what it held is in {}; each user must run `samovar \
-             messaging trust` with the new one",
+            "{} is now the new manifest, and what it held is in {}; upgrade every server in \
+             this way, and then have each user run `samovar messaging trust` with the new one",
             usual.display(),
             earlier.display()
         ));
