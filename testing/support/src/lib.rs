@@ -1,4 +1,4 @@
-//! What the tests of every package share: finding a tool or outside data, and skipping without it.
+//! What the tests of every package share, such as skipping one whose tool or data is missing.
 
 use std::env;
 use std::fmt::Display;
@@ -42,4 +42,12 @@ pub fn in_repository(path: &str) -> PathBuf {
 pub fn outside(name: &str) -> Option<PathBuf> {
     let name = format!("../shared/data/{name}");
     Some(in_repository(&name)).filter(|path| needs(&name, path.exists()))
+}
+
+/// Asserts that the numbers are the expected ones, but for rounding.
+#[track_caller]
+pub fn assert_near(found: Vec<f64>, expected: &[f64]) {
+    let near =
+        found.iter().zip(expected).all(|(found, wanted)| (found / wanted - 1.0).abs() < 1e-9);
+    assert!(near && found.len() == expected.len(), "found {found:?}, expected {expected:?}");
 }

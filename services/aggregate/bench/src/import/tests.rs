@@ -1,4 +1,5 @@
 use samovar_lab::{Result, Results, import};
+use samovar_test_support::assert_near;
 
 use super::IMPORTERS;
 
@@ -11,20 +12,16 @@ fn read(content: impl AsRef<[u8]>) -> Result<Results> {
     import::read(&path, IMPORTERS)
 }
 
-fn assert_medians(results: &Results, metric: &str, expected: &[f64]) {
-    let figures = results.measurements.iter().filter(|figure| figure.metric == metric);
-    let medians: Vec<_> = figures.map(|figure| figure.median).collect();
-    let near =
-        medians.iter().zip(expected).all(|(found, wanted)| (found / wanted - 1.0).abs() < 1e-9);
-    assert!(near && medians.len() == expected.len(), "{metric}: {medians:?}");
+fn medians(results: &Results, metric: &str) -> Vec<f64> {
+    results.metric("aggregate", metric).map(|figure| figure.median).collect()
 }
 
 #[test]
 fn a_summary_gives_throughput_speedup_and_efficiency_with_no_interval() {
     let results = read(SUMMARY).unwrap();
-    assert_medians(&results, "throughput", &[10240.0, 16384.0, 20480.0, 10240.0, 16384.0]);
-    assert_medians(&results, "speedup", &[1.0, 1.6, 2.0, 1.0, 1.6]);
-    assert_medians(&results, "efficiency", &[1.0, 0.8, 0.5, 1.0, 0.8]);
+    assert_near(medians(&results, "throughput"), &[10240.0, 16384.0, 20480.0, 10240.0, 16384.0]);
+    assert_near(medians(&results, "speedup"), &[1.0, 1.6, 2.0, 1.0, 1.6]);
+    assert_near(medians(&results, "efficiency"), &[1.0, 0.8, 0.5, 1.0, 0.8]);
     assert_eq!(results.metric("aggregate", "efficiency").nth(2).unwrap().params["threads"], 8);
     assert!(
         results.measurements.iter().all(|one| one.interval().is_none() && one.variant == "TEE_SDK")

@@ -2,6 +2,7 @@ use std::path::PathBuf;
 
 use samovar_lab::results::Verdict;
 use samovar_lab::{Result, Results, import};
+use samovar_test_support::assert_near;
 
 use super::IMPORTERS;
 
@@ -21,12 +22,8 @@ fn read(content: impl AsRef<[u8]>) -> Result<Results> {
     read_files(&[("scaling_results.csv", content.as_ref())])
 }
 
-fn assert_medians(results: &Results, metric: &str, expected: &[f64]) {
-    let figures = results.measurements.iter().filter(|figure| figure.metric == metric);
-    let medians: Vec<_> = figures.map(|figure| figure.median).collect();
-    let near =
-        medians.iter().zip(expected).all(|(found, wanted)| (found / wanted - 1.0).abs() < 1e-9);
-    assert!(near && medians.len() == expected.len(), "{metric}: {medians:?}");
+fn medians(results: &Results, metric: &str) -> Vec<f64> {
+    results.metric("stream", metric).map(|figure| figure.median).collect()
 }
 
 #[test]
@@ -34,7 +31,7 @@ fn the_json_and_the_csv_of_one_run_count_once() {
     let both =
         read_files(&[("a.json", VARIANTS.as_bytes()), ("b.csv", SCALING.as_bytes())]).unwrap();
     assert_eq!(both, read_files(&[("a.json", VARIANTS.as_bytes())]).unwrap());
-    assert_medians(&both, "startup_seconds", &[3.25, 65.5]);
+    assert_near(medians(&both, "startup_seconds"), &[3.25, 65.5]);
     let first = &read(SCALING).unwrap().comparisons[0];
     assert_eq!(
         (&*first.baseline, first.low, first.verdict),

@@ -1,4 +1,5 @@
 use samovar_lab::{Result, Results, import};
+use samovar_test_support::assert_near;
 
 use super::IMPORTERS;
 
@@ -11,18 +12,14 @@ fn read(content: impl AsRef<[u8]>) -> Result<Results> {
     import::read(&path, IMPORTERS)
 }
 
-fn assert_medians(results: &Results, metric: &str, expected: &[f64]) {
-    let figures = results.measurements.iter().filter(|figure| figure.metric == metric);
-    let medians: Vec<_> = figures.map(|figure| figure.median).collect();
-    let near =
-        medians.iter().zip(expected).all(|(found, wanted)| (found / wanted - 1.0).abs() < 1e-9);
-    assert!(near && medians.len() == expected.len(), "{metric}: {medians:?}");
+fn medians(results: &Results, metric: &str) -> Vec<f64> {
+    results.metric("boundary", metric).map(|figure| figure.median).collect()
 }
 
 #[test]
 fn the_mitigation_csv_may_lack_its_header_and_leave_lists_unquoted() {
     let results = read(MITIGATIONS).unwrap();
-    assert_medians(&results, "seconds", &[6.5e-6, 6.625e-6, 8.125e-6, 6e-6, 3.3e-6]);
+    assert_near(medians(&results, "seconds"), &[6.5e-6, 6.625e-6, 8.125e-6, 6e-6, 3.3e-6]);
     assert_eq!(results.comparisons[1].params["mitigation"], "lfence,cache");
     assert!(
         results
