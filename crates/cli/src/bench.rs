@@ -5,7 +5,7 @@ use samovar_command::{Error, Result};
 use samovar_lab::Bench;
 
 use crate::registry;
-use samovar_options::CostOption;
+use samovar_options::HardwareOptions;
 use samovar_payloads::PAYLOADS;
 
 pub struct BenchCommand(Bench);
@@ -18,11 +18,12 @@ impl BenchCommand {
     pub fn command(&self) -> clap::Command {
         let command = self.0.command();
         let about = command.get_about().cloned().unwrap_or_default();
-        CostOption::augment_args(command).about(about)
+        HardwareOptions::augment_args(command).about(about)
     }
 
     pub fn run(&self, matches: &ArgMatches) -> Result<()> {
-        let cost = CostOption::from_arg_matches(matches).map_err(Error::usage)?;
-        self.0.run(matches, &samovar_backends::Backends::new(PAYLOADS, cost.cost_model))
+        let cost =
+            HardwareOptions::from_arg_matches(matches).map_err(Error::usage)?.cost_model()?;
+        self.0.run(matches, &samovar_backends::Backends::new(PAYLOADS, cost))
     }
 }

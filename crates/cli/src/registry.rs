@@ -49,7 +49,8 @@ macro_rules! register {
 }
 
 register! {
-    "boundary": samovar_boundary_bench => Calibrate,
+    "boundary": samovar_boundary_bench,
+    "boundary": samovar_accuracy_bench => Calibrate,
     "oblivious": samovar_oblivious_bench,
     "messaging": samovar_messaging_bench =>
         /// A messenger that hides who talks to whom: its servers and its client

@@ -4,6 +4,7 @@
 
 use samovar_host::Backend;
 use samovar_host::cost::CostModel;
+use samovar_prediction::{Cause, HARDENED, NATIVE, UNHARDENED};
 use samovar_toolchain::Hardening;
 
 /// One variant.
@@ -11,7 +12,7 @@ use samovar_toolchain::Hardening;
 pub(crate) struct Link {
     pub name: &'static str,
     /// What it adds to the one before.
-    pub cause: Option<&'static str>,
+    pub cause: Option<Cause>,
     pub setup: Setup,
 }
 
@@ -31,7 +32,7 @@ pub(crate) struct Linux {
 
 /// A cause that the settings rule out has no link. The last simulated one is always `sim`.
 pub(crate) fn links(hardening: Hardening, model: &CostModel) -> Vec<Link> {
-    let unpadded = CostModel { round_trip_ns: 0.0, ..model.clone() };
+    let unpadded = model.unpadded();
     let sim = |hardening, model: &CostModel| Setup::Enclave {
         hardening,
         on: Backend::Sim,
@@ -42,20 +43,19 @@ pub(crate) fn links(hardening: Hardening, model: &CostModel) -> Vec<Link> {
     let mitigated = Linux { store_bypass_mitigation: true, ..fixed_cpu };
 
     let steps = [
-        (true, "+allocator", "the allocator", Setup::Linux(allocator)),
-        (true, "+cpu-features", "CPU features fixed at compile time", Setup::Linux(fixed_cpu)),
+        (true, "+allocator", Cause::Allocator, Setup::Linux(allocator)),
+        (true, "+cpu-features", Cause::CpuFeatures, Setup::Linux(fixed_cpu)),
         (
             model.store_bypass_mitigation,
             "+store-bypass",
-            "the store-bypass mitigation",
+            Cause::StoreBypass,
             Setup::Linux(mitigated),
         ),
-        (true, "+sgx-std", "the SGX std", sim(Hardening::None, &unpadded)),
-        (hardening == Hardening::Lvi, "+lvi", "LVI hardening", sim(hardening, &unpadded)),
-        (model.round_trip_ns > 0.0, "+transitions", "transitions", sim(hardening, model)),
+        (true, UNHARDENED, Cause::SgxStd, sim(Hardening::None, &unpadded)),
+        (hardening == Hardening::Lvi, HARDENED, Cause::Lvi, sim(hardening, &unpadded)),
+        (model.round_trip_ns > 0.0, "+transitions", Cause::Transitions, sim(hardening, model)),
     ];
-    let mut links =
-        vec![Link { name: "native", cause: None, setup: Setup::Linux(Linux::default()) }];
+    let mut links = vec![Link { name: NATIVE, cause: None, setup: Setup::Linux(Linux::default()) }];
     links.extend(steps.into_iter().filter(|step| step.0).map(|(_, name, cause, setup)| Link {
         name,
         cause: Some(cause),

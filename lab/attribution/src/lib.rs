@@ -21,10 +21,14 @@ use samovar_host::Payloads;
 use samovar_host::cost::CostModel;
 use samovar_lab::results::Skipped;
 use samovar_lab::{Case, Description, Request, Runner, Sample, Suite, Trial, Variant};
+use samovar_options::HardwareOptions;
 
 use arguments::Arguments;
 use chain::Link;
 use experiment::Experiment;
+
+/// With its watched runs, this gives the answer for a program of one second within two minutes.
+const TIME_BUDGET: Duration = Duration::from_secs(90);
 
 /// The suite. It runs enclaves through the current program, which must be `samovar`.
 pub struct Crate(Payloads);
@@ -42,7 +46,7 @@ impl Suite for Crate {
     }
 
     fn about(&self) -> &'static str {
-        "Your own program on Linux and in an enclave, with the slowdown split into its causes"
+        "What your own program would cost in an enclave on hardware, and why"
     }
 
     fn arguments(&self, command: clap::Command) -> clap::Command {
@@ -54,18 +58,15 @@ impl Suite for Crate {
     }
 
     fn describe(&self, request: &Request<'_>) -> Description {
-        let model = cost_model(request);
-        let mut description = Description::default();
-        description.settings.insert("cost_model".into(), model.to_value());
-        description.variant_notes.insert("sim".into(), "simulated, not hardware".into());
-        description.notes.extend([
+        let mut description =
+            samovar_prediction::describe(&cost_model(request).unwrap_or_default());
+        description.notes.insert(
+            0,
             "`native` is the program as it runs on Linux, compiled for the same CPU features. Each \
              later variant switches on one more cause, and from `+sgx-std` on it is simulated. \
-             Loading the enclave is not timed."
+             Loading the enclave is not timed, and neither are the first touches of memory on Linux."
                 .into(),
-            model.summary(),
-        ]);
-        description.notes.extend(model.shortfall());
+        );
         description
             .skipped
             .extend(Backend::Sgx.check_available().err().map(|why| Skipped::new("sgx", why)));
@@ -74,38 +75,40 @@ impl Suite for Crate {
 
     fn cases(&self, request: &Request<'_>) -> Result<Vec<Case>> {
         let experiment = Rc::new(Experiment::new(request.arguments()?, self.0)?);
-        let links = chain::links(experiment.hardening(), &cost_model(request));
+        let links: Rc<[Link]> = chain::links(experiment.hardening(), &cost_model(request)?).into();
         let before = |index: usize| links[..index].last().map(|link| link.name);
         let variants = links.iter().enumerate().map(|(index, link)| {
             let variant = Variant::new(
                 link.name,
-                Step { experiment: experiment.clone(), link: link.clone() },
+                Step { experiment: experiment.clone(), links: links.clone(), index },
             );
             match link.cause.zip(before(index)) {
-                Some((cause, before)) => variant.adds(cause, before),
+                Some((cause, before)) => variant.adds(cause.name(), before),
                 None => variant,
             }
         });
-        Ok(vec![Case::new(experiment.program()).variants(variants)])
+        let case = Case::new(experiment.program()).variants(variants).time_budget(TIME_BUDGET);
+        Ok(vec![case.predicted_by(request.launcher.predictor())])
     }
 }
 
-/// `--cost-model` belongs to `bench` itself.
-fn cost_model(request: &Request<'_>) -> CostModel {
-    request.matches.get_one("cost_model").cloned().unwrap_or_else(CostModel::published)
+/// Its options belong to `bench` itself.
+fn cost_model(request: &Request<'_>) -> Result<CostModel> {
+    request.arguments::<HardwareOptions>()?.cost_model()
 }
 
 struct Step {
     experiment: Rc<Experiment>,
-    link: Link,
+    links: Rc<[Link]>,
+    index: usize,
 }
 
 impl Trial for Step {
     fn prepare(&mut self, runner: &Runner<'_>) -> Result<Option<Duration>> {
-        self.experiment.prepare(&self.link, runner)
+        self.experiment.prepare(&self.links[self.index], runner)
     }
 
     fn run(&mut self, runner: &Runner<'_>) -> Result<Sample> {
-        self.experiment.measure(&self.link, runner)
+        self.experiment.sample(&self.links, self.index, runner)
     }
 }

@@ -6,6 +6,7 @@ use std::env;
 use std::fs::File;
 use std::path::PathBuf;
 use std::process::Command;
+use std::rc::Rc;
 
 use samovar_command::{Context, Error, Result};
 use samovar_host::cost::CostModel;
@@ -13,11 +14,10 @@ use samovar_host::{Backend, Build, Payloads};
 use samovar_image::code::Hardening;
 use samovar_image::{Settings, Size};
 use samovar_lab::results::Skipped;
-use samovar_lab::{Description, Job, Launcher, StoreBypassMitigation};
+use samovar_lab::{Description, Job, Launcher, Predictor, StoreBypassMitigation};
+use samovar_prediction::{Model, NATIVE};
 
 use crate::WorkerArgs;
-
-const NATIVE: &str = "native";
 
 /// The back ends of this machine. The current program must take [`WorkerArgs`] as a subcommand.
 pub struct Backends {
@@ -114,11 +114,13 @@ impl Launcher for Backends {
         Ok(command)
     }
 
+    fn predictor(&self) -> Option<Rc<dyn Predictor>> {
+        Model::predictor(&self.cost_model)
+    }
+
     fn describe(&self) -> Description {
-        let model = &self.cost_model;
-        let mut description = Description::default();
+        let mut description = samovar_prediction::describe(&self.cost_model);
         description.settings.extend([
-            ("cost_model".into(), model.to_value()),
             ("payload_rustc".into(), self.payloads.rustc.into()),
             ("payload_cpu_flags".into(), self.payloads.cpu_flags.into()),
             (
@@ -126,18 +128,15 @@ impl Launcher for Backends {
                 format!("{}, except boundary-lvi", Hardening::None).into(),
             ),
         ]);
-        description.variant_notes.insert("sim".into(), "simulated, not hardware".into());
+        description
+            .notes
+            .insert(0, "`sim` runs the real image without SGX, and protects nothing.".into());
         description.notes.extend([
-            format!(
-                "`sim` runs the real image without SGX, and protects nothing. {}",
-                model.summary()
-            ),
             "The built-in payloads are built without LVI hardening, for SGX2 servers, except \
              for the image of the boundary suite's mitigation `lvi`. `native` has the same source, \
              instructions and allocator."
                 .into(),
         ]);
-        description.notes.extend(model.shortfall());
         match Backend::Sgx.check_available() {
             Ok(()) => description.notes.extend(
                 samovar_host::cpu::Model::current().lvi_warning(Hardening::None).map(String::from),

@@ -39,7 +39,7 @@ impl WorkerArgs {
             let given = suites().iter().find_map(|suite| suite.host(payload.name, injected));
             given.unwrap_or_else(|| Box::new(Meter::new(NoFunctions, injected)))
         };
-        let enclave = place.load(image)?.with_functions(Box::new(host));
+        let enclave = place.load(image)?.metered().with_functions(Box::new(host));
         samovar_tools::to_the_end(enclave, Path::new(payload.name), args)
     }
 }

@@ -22,7 +22,7 @@ pub use samovar_results as results;
 use samovar_results::text;
 pub use samovar_results::{Metric, Results, Sample, scaling, stats};
 pub use suite::{
-    Case, CostModel, Description, Job, Launcher, Metered, NoBackends, Request,
+    Case, CostModel, Description, Job, Launcher, Metered, NoBackends, Predictor, Request,
     StoreBypassMitigation, Suite, Trial, Variant,
 };
 

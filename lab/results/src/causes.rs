@@ -11,8 +11,9 @@ pub struct Cause<'a> {
     pub step: &'a Comparison,
     /// What it adds to the time, in seconds. It may be negative.
     pub added: f64,
-    /// Its share of what all the causes that slow the case add.
-    pub share: f64,
+    /// Its share of what the causes that were shown to slow the case add. It has none unless it is
+    /// one of them, and the whole chain was shown to be slower too.
+    pub share: Option<f64>,
 }
 
 /// The causes of a suite's `seconds`, in the order in which they were switched on.
@@ -21,9 +22,16 @@ pub fn causes<'a>(results: &'a Results, suite: &'a str) -> Vec<Cause<'a>> {
         || results.comparisons.iter().filter(|it| it.suite == suite && it.metric == "seconds");
     let cause = |step: &'a Comparison| {
         let (name, added) = (step.cause.as_deref()?, step.added?);
-        let of_its_case = steps().filter(|other| other.id() == step.id());
-        let slowdown: f64 = of_its_case.filter_map(|other| other.added).map(|it| it.max(0.0)).sum();
-        Some(Cause { name, step, added, share: if added > 0.0 { added / slowdown } else { 0.0 } })
+        let of_its_case = || steps().filter(|other| other.id() == step.id());
+        let shown =
+            |it: &Comparison| it.added.filter(|added| it.verdict == Verdict::Worse && *added > 0.0);
+        let last = of_its_case().rfind(|it| it.cause.is_some())?;
+        // A chain of one link is its own whole.
+        let whole = of_its_case().find(|it| it.variant == last.variant && it.cause.is_none());
+        let share = shown(step)
+            .filter(|_| whole.unwrap_or(last).verdict == Verdict::Worse)
+            .map(|added| added / of_its_case().filter_map(shown).sum::<f64>());
+        Some(Cause { name, step, added, share })
     };
     steps().filter_map(cause).collect()
 }
@@ -32,10 +40,11 @@ impl Cause<'_> {
     /// Names the largest of `causes` that was shown to slow the work, if there are any causes.
     pub fn summary(results: &Results, causes: &[Self]) -> Option<String> {
         causes.first()?;
-        let shown = causes.iter().filter(|cause| cause.step.verdict == Verdict::Worse);
-        let Some(largest) = shown.max_by(|one, other| one.added.total_cmp(&other.added)) else {
+        let shown = causes.iter().filter_map(|cause| Some((cause, cause.share?)));
+        let Some((largest, part)) = shown.max_by(|one, other| one.1.total_cmp(&other.1)) else {
             return Some(
-                "No single cause was shown to slow it; more --runs would show smaller ones.".into(),
+                "No single cause was shown to slow it in the simulator; more --runs would show smaller ones."
+                    .into(),
             );
         };
         let share = |variant: &str| {
@@ -48,10 +57,10 @@ impl Cause<'_> {
             "measured"
         };
         Some(format!(
-            "The largest cause is {}: it adds {} ({how}), {} of the slowdown.",
+            "The largest cause is {}: it adds {} ({how}), {} of the slowdown in the simulator.",
             text::one_line(largest.name),
             text::quantity(largest.added, "s"),
-            text::percent(largest.share),
+            text::percent(part),
         ))
     }
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::stats::{Criteria, Judgement, LogRatio};
-use crate::{CaseId, Measurement, Params, is_default};
+use crate::{CaseId, Details, Measurement, Params, is_default};
 
 /// What a ratio shows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -76,9 +76,13 @@ pub struct Comparison {
     /// The one thing in which the variant differs from this baseline, in a chain of causes.
     #[serde(default, skip_serializing_if = "is_default")]
     pub cause: Option<String>,
-    /// What that cause adds to the median, in the metric's unit.
+    /// What that cause adds to the median, in the metric's unit. A cause that the cost model
+    /// injects never adds more than was injected.
     #[serde(default, skip_serializing_if = "is_default")]
     pub added: Option<f64>,
+    /// Only in a file, where it marks a [`Prediction`](crate::Prediction).
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub prediction: Option<Box<Details>>,
 }
 
 impl Comparison {
@@ -93,9 +97,12 @@ impl Comparison {
         let (low, high) = ratio.interval(criteria.level).unzip();
         let against = Some(baseline.id()).filter(|other| *other != variant.id());
         let adds = variant.adds.as_ref().filter(|adds| adds.to == baseline.variant);
+        let injected = |figure: &Measurement| figure.median * figure.modelled_share;
+        let most = Some(injected(variant) - injected(baseline)).filter(|it| *it > 0.0);
         Self {
+            prediction: None,
             cause: adds.map(|adds| adds.cause.clone()),
-            added: adds.map(|_| variant.median - baseline.median),
+            added: adds.map(|_| (variant.median - baseline.median).min(most.unwrap_or(f64::MAX))),
             suite: variant.suite.clone(),
             case: variant.case.clone(),
             variant: variant.variant.clone(),

@@ -10,6 +10,7 @@ pub mod histogram;
 mod machine;
 mod measurement;
 mod phases;
+mod prediction;
 mod published;
 mod sample;
 pub mod scaling;
@@ -29,6 +30,7 @@ pub use distribution::Distribution;
 pub use machine::{differences, this_machine};
 pub use measurement::{Addition, Better, CaseId, Measurement};
 pub use phases::{PHASE_AFFIXES, Phases, phases};
+pub use prediction::{Details, PREDICTED, PredictedCause, Prediction};
 pub use published::Published;
 pub use sample::{Metric, Observation, Sample};
 pub use stages::{STAGE_PREFIXES, Stage, Stages, stages};
@@ -44,7 +46,7 @@ pub type Params = BTreeMap<String, Value>;
 
 /// Everything that a run of the lab found.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[serde(default, remote = "Self")]
 pub struct Results {
     /// Always [`FORMAT`].
     pub format: u32,
@@ -64,12 +66,31 @@ pub struct Results {
     pub skipped: Vec<Skipped>,
     /// The figures.
     pub measurements: Vec<Measurement>,
-    /// The ratios.
+    /// The ratios of measurements.
     pub comparisons: Vec<Comparison>,
+    /// The ratios that a model gives for hardware. A file has them among its comparisons.
+    #[serde(skip)]
+    pub predictions: Vec<Prediction>,
     /// The shapes of latencies.
     pub distributions: Vec<Distribution>,
     /// Figures from other hardware.
     pub published: Vec<Published>,
+}
+
+impl Serialize for Results {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut file = self.clone();
+        file.comparisons.extend(self.predictions.iter().map(Comparison::from));
+        Self::serialize(&file, serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Results {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let mut results = Self::deserialize(deserializer)?;
+        results.predictions = prediction::take_from(&mut results.comparisons);
+        Ok(results)
+    }
 }
 
 /// Something that has no figure.

@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Once, OnceLock};
+use std::time::Instant;
 
 use samovar_abi::{Host, NoFunctions};
 use samovar_image::Image;
@@ -11,7 +12,7 @@ use samovar_quoting::{Attestation, Pccs};
 
 use crate::cost::{CostModel, Padding};
 use crate::ending::Ending;
-use crate::observe::{self, Ledger, Observation, Watch};
+use crate::observe::{self, Ledger, Observation, Watch, excerpts};
 use crate::usercalls::{Events, Streams, Threads, UserMemory};
 use crate::{Backend, Crash, Error, Platform, Registers, os, thread};
 
@@ -27,6 +28,7 @@ pub struct Enclave {
     platform: Box<dyn Platform>,
     cost_model: CostModel,
     functions: HostFactory,
+    is_metered: bool,
 }
 
 /// How an enclave ended. The ABI carries no more than success or failure.
@@ -53,6 +55,7 @@ pub(crate) struct Running {
     pub out_of_threads: Once,
     pub ending: Ending,
     pub ledger: Ledger,
+    pub excerpts: Option<excerpts::Writer>,
 }
 
 impl Enclave {
@@ -63,6 +66,7 @@ impl Enclave {
             image: Arc::new(image),
             cost_model: if backend == Backend::Sim { cost_model } else { CostModel::none() },
             functions: Box::new(|| Box::new(NoFunctions)),
+            is_metered: false,
         })
     }
 
@@ -76,10 +80,16 @@ impl Enclave {
         Self { functions: factory, ..self }
     }
 
+    /// Says that it is a benchmark, of which only the [timed batches](samovar_abi::timing) belong
+    /// in [excerpts].
+    pub fn metered(self) -> Self {
+        Self { is_metered: true, ..self }
+    }
+
     /// Runs `main` with `args`, of which the first is the program's name, until the enclave ends.
     /// Its other threads may still be running then, and the process should exit.
     pub fn run(self, args: &[OsString]) -> Result<Outcome, Error> {
-        self.start(args, Watch::Time)?.ending.wait().0
+        self.start(args, Watch::Time)?.wait().0
     }
 
     /// As [`run`](Self::run), and watches. SIGINT and SIGTERM end the run and not the process, so
@@ -96,7 +106,7 @@ impl Enclave {
         std::thread::Builder::new()
             .spawn(move || interrupts.wait(end))
             .map_err(Error::os("start a thread"))?;
-        let (outcome, ended) = running.ending.wait();
+        let (outcome, ended) = running.wait();
         let outcome = Some(outcome?).filter(|_| !interrupted.load(Ordering::Acquire));
         Ok(observe::close(&running, outcome, ended))
     }
@@ -105,6 +115,8 @@ impl Enclave {
         let threads = self.image.threads().len();
         let tell = |cause: &samovar_quoting::Error| crate::warn(format_args!("{cause}"));
         let running = Arc::new(Running {
+            excerpts: excerpts::Writer::open(&self.image, &*self.platform, self.is_metered)
+                .map_err(Error::os("write to the folder in SAMOVAR_EXCERPTS"))?,
             attestation: Attestation::new(self.platform.quoter(), Pccs::from_environment(), tell),
             image: self.image,
             platform: self.platform,
@@ -112,7 +124,7 @@ impl Enclave {
             padding: OnceLock::new(),
             functions: self.functions,
             memory: UserMemory::new(),
-            streams: Streams::new(watch == Watch::Exits)
+            streams: Streams::new(watch == Watch::Profile)
                 .map_err(Error::os("share the standard streams"))?,
             threads: Threads::new(threads),
             events: (0..threads).map(|_| Events::default()).collect(),
@@ -128,6 +140,13 @@ impl Enclave {
 }
 
 impl Running {
+    /// Also returns when the end was first reported.
+    fn wait(&self) -> (Result<Outcome, Error>, Instant) {
+        let (outcome, ended) = self.ending.wait();
+        let written = self.excerpts.iter().try_for_each(|it| it.append(None));
+        (written.map_err(Error::os("write to the folder in SAMOVAR_EXCERPTS")).and(outcome), ended)
+    }
+
     /// The number of the thread whose TCS is at `address`.
     pub fn thread_of_tcs(&self, address: u64) -> Option<usize> {
         let offset = address.checked_sub(self.platform.base())?;

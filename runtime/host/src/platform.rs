@@ -83,6 +83,11 @@ pub trait Platform: Send + Sync {
     /// Who turns its reports into quotes.
     fn quoter(&self) -> Box<dyn Quoter>;
 
+    /// Whether the host can interrupt its threads and see their registers: in the simulator.
+    fn is_transparent(&self) -> bool {
+        false
+    }
+
     /// The word at an offset in the enclave's data, where a host can see it: in the simulator.
     fn peek(&self, _offset: u64) -> Option<u64> {
         None

@@ -10,9 +10,11 @@ use samovar_abi::usercall::Usercall;
 use crate::cost::Padding;
 use crate::crash::{Autopsy, PanicBuffer};
 use crate::enclave::Running;
-use crate::observe::Recorder;
+use crate::observe::excerpts::Stepper;
+use crate::observe::{Recorder, StackSampler, Watch};
+use crate::sim::{Probe, sampled};
 use crate::usercalls::{Server, Violation};
-use crate::{Error, Outcome, Registers, os};
+use crate::{Error, Gate, Outcome, Registers, os};
 
 /// Starts the host thread that serves the image's thread number `index` from now on.
 pub(crate) fn start(enclave: &Arc<Running>, index: usize, arguments: Registers) -> io::Result<()> {
@@ -46,7 +48,7 @@ pub(crate) fn launch(enclave: &Arc<Running>, caller: usize) -> io::Result<()> {
 }
 
 /// Returns when the whole enclave ends.
-fn serve(enclave: &Arc<Running>, index: usize, mut registers: Registers) -> Result<Outcome, Error> {
+fn serve(enclave: &Arc<Running>, index: usize, registers: Registers) -> Result<Outcome, Error> {
     os::block_asynchronous_signals();
     if enclave.cost_model.store_bypass_mitigation {
         // `CostModel::shortfall` is how users hear of a failure.
@@ -54,6 +56,26 @@ fn serve(enclave: &Arc<Running>, index: usize, mut registers: Registers) -> Resu
     }
     let padding = *enclave.padding.get_or_init(|| Padding::calibrate(&enclave.cost_model));
     let mut gate = enclave.platform.gate(index)?;
+    let is_profiled = enclave.ledger.watch == Watch::Profile && enclave.platform.is_transparent();
+    let sampler = is_profiled.then(|| StackSampler::new(enclave, index));
+    let stepper = Stepper::new(enclave).filter(|_| !is_profiled);
+    let mut work = || run(enclave, index, &mut *gate, registers, padding, stepper.as_ref());
+    let probe: &dyn Probe = match (&sampler, &stepper) {
+        (Some(sampler), _) => sampler,
+        (_, Some(stepper)) => stepper,
+        _ => return work(),
+    };
+    sampled(probe, work).map_err(Error::os("start a timer for sampling"))?
+}
+
+fn run(
+    enclave: &Arc<Running>,
+    index: usize,
+    gate: &mut dyn Gate,
+    mut registers: Registers,
+    padding: Option<Padding>,
+    stepper: Option<&Stepper>,
+) -> Result<Outcome, Error> {
     let mut server = Server { enclave, thread: index, functions: (enclave.functions)() };
     let mut panics = PanicBuffer::new(enclave, index).map_err(Error::os("allocate user memory"))?;
     let autopsy = Autopsy::new(enclave, index);
@@ -66,7 +88,6 @@ fn serve(enclave: &Arc<Running>, index: usize, mut registers: Registers) -> Resu
 
     enclave.ledger.start();
     let crash = loop {
-        recorder.iter().for_each(Recorder::entering);
         whereabouts.entering();
         let exit = gate.enter(registers, &mut panics);
         whereabouts.left(match exit {
@@ -80,9 +101,8 @@ fn serve(enclave: &Arc<Running>, index: usize, mut registers: Registers) -> Resu
         };
         let usercall = Usercall::from_number(number);
         recorder.iter_mut().for_each(|recorder| recorder.left(usercall, arguments));
-        if let Some(padding) = padding {
-            enclave.ledger.note_injected(index, padding.inject());
-        }
+        stepper.iter().for_each(|stepper| stepper.left(usercall, arguments));
+        enclave.ledger.note_exit(index, padding.map(Padding::inject));
         registers = match usercall {
             Some(Usercall::Exit) if arguments[0] == 0 => return Ok(Outcome::Success),
             Some(Usercall::Exit) => break autopsy.failure(panics.last_message()),

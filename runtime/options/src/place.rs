@@ -10,8 +10,8 @@ use samovar_image::Image;
 #[derive(Args, Clone, Debug)]
 #[command(about = None, long_about = None)]
 pub struct CostOption {
-    /// What `sim` adds to resemble hardware: none, published, or a file from `calibrate`
-    #[arg(long, global = true, value_name = "none|NAME|FILE", default_value = "published")]
+    /// The hardware to model: ice-lake, sgx1, a file from `calibrate`, published or none
+    #[arg(long, global = true, value_name = "none|NAME|FILE", default_value = "ice-lake")]
     #[arg(env = "SAMOVAR_COST_MODEL", hide_env_values = true)]
     pub cost_model: CostModel,
 }

@@ -47,6 +47,7 @@ impl Experiment {
                 .and_then(|()| fs::set_permissions(&path, Permissions::from_mode(0o700)))
                 .map_err(io_failure)?;
         }
+        self.has_cpuid.set(fixed != elf);
         self.scratch.get_or_init(|| scratch);
         self.cpu_features.get_or_init(|| features.join(","));
         Ok(())
@@ -98,7 +99,8 @@ impl Experiment {
             "LD_PRELOAD",
             if linux.allocator { "observer.so malloc.so" } else { "observer.so" },
         );
-        command.env("SAMOVAR_HEAP_SIZE", self.settings.heap_size.to_string());
+        let heap = if linux.allocator { "SAMOVAR_HEAP_SIZE" } else { "SAMOVAR_COMMIT_BYTES" };
+        command.env(heap, self.settings.heap_size.to_string());
         if linux.fixed_cpu {
             command.env("SAMOVAR_CPU_FEATURES", self.cpu_features.get().expect("it was prepared"));
         }

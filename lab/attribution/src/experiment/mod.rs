@@ -2,8 +2,9 @@
 
 mod commands;
 mod running;
+mod sharing;
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::HashMap;
 use std::fs;
 use std::path::PathBuf;
@@ -12,6 +13,7 @@ use std::time::{Duration, Instant};
 use samovar_command::{Cause, Context, Error, Result};
 use samovar_image::Settings;
 use samovar_lab::{Finished, Metric, Runner, Sample};
+use samovar_prediction::{BUSY_SHARE, NATIVE};
 use samovar_toolchain::Hardening;
 use tempfile::TempDir;
 
@@ -34,6 +36,9 @@ pub(crate) struct Experiment {
     /// Made at the first build, among the user's own build products, where programs may run.
     scratch: OnceCell<TempDir>,
     cpu_features: OnceCell<String>,
+    /// Whether the program for Linux asks the CPU for its features.
+    has_cpuid: Cell<bool>,
+    sharing: sharing::Sharing,
     images: RefCell<HashMap<Hardening, PathBuf>>,
     /// The plain Linux run, which every other must agree with.
     reference: OnceCell<Run>,
@@ -61,7 +66,7 @@ impl Experiment {
         let input = arguments.stdin.as_ref().map(read).transpose()?.unwrap_or_default();
         samovar_host::check_memory(settings.memory()).map_err(Error::usage)?;
         samovar_host::cpu::check_default_features().map_err(Error::usage)?;
-        let (scratch, cpu_features, images, reference) = Default::default();
+        let (scratch, cpu_features, has_cpuid, sharing, images, reference) = Default::default();
         Ok(Self {
             arguments,
             program,
@@ -70,6 +75,8 @@ impl Experiment {
             payloads,
             scratch,
             cpu_features,
+            has_cpuid,
+            sharing,
             images,
             reference,
         })
@@ -113,7 +120,7 @@ impl Experiment {
         Ok(build_time)
     }
 
-    pub fn measure(&self, link: &Link, runner: &Runner<'_>) -> Result<Sample> {
+    fn measure(&self, link: &Link, runner: &Runner<'_>) -> Result<Sample> {
         let reference = self.reference.get().expect("it was prepared");
         let in_enclave = matches!(link.setup, Setup::Enclave { .. });
         let explained =
@@ -153,12 +160,16 @@ impl Experiment {
             Some(_) => finished.elapsed.as_secs_f64(),
             None => record.number("seconds").ok_or_else(untimed)?,
         };
-        let sample = Sample::new().with_modelled(
-            Metric::seconds(),
-            seconds,
-            record.number("modelled_share").unwrap_or(0.0),
-        );
-        Ok(match link.name == "native" && seconds < SHORTEST_USEFUL {
+        let [busy, injected] =
+            ["processor_seconds", "injected_seconds"].map(|it| record.number(it));
+        // Threads that run at once can inject more than the time on the wall.
+        let share = injected.zip(busy).map_or(0.0, |(injected, busy)| injected / seconds.max(busy));
+        let mut sample = Sample::new().with_modelled(Metric::seconds(), seconds, share.min(1.0));
+        if let Some(busy) = busy {
+            let metric = Metric::lower_is_better(BUSY_SHARE, "").not_compared();
+            sample = sample.with(metric, (busy / seconds).min(1.0));
+        }
+        Ok(match link.name == NATIVE && seconds < SHORTEST_USEFUL {
             true => sample
                 .warn("it runs for under 5 ms, so start-up outweighs its work; give it more to do"),
             false => sample,

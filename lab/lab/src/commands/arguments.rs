@@ -12,6 +12,7 @@ use crate::stats::Criteria;
 use crate::text::time;
 use crate::{Error, Result};
 
+const USUAL_RUNS: usize = 10;
 const MOST_RUNS: u64 = 100_000;
 
 /// The options of `bench`, which may stand before or after a suite's name.
@@ -22,9 +23,9 @@ pub struct BenchArgs {
     #[arg(long, visible_alias = "variants", global = true)]
     #[arg(value_name = "VARIANT", value_delimiter = ',')]
     pub on: Vec<String>,
-    /// Fresh processes for each variant; intervals take at least 6
-    #[arg(long, global = true, value_name = "N", default_value = "10", value_parser = runs())]
-    pub runs: usize,
+    /// Fresh processes for each variant; intervals take at least 6 [default: 10]
+    #[arg(long, global = true, value_name = "N", value_parser = runs())]
+    pub runs: Option<usize>,
     /// Run only the cases of these names
     #[arg(long, global = true, value_name = "NAME", value_delimiter = ',')]
     pub case: Vec<String>,
@@ -64,14 +65,15 @@ fn runs() -> RangedU64ValueParser<usize> {
 
 impl BenchArgs {
     pub(crate) fn replication(&self) -> Result<Replication> {
-        let max_runs = self.max_runs.unwrap_or(self.runs);
-        if max_runs < self.runs {
-            let runs = self.runs;
+        let runs = self.runs.unwrap_or(USUAL_RUNS);
+        let max_runs = self.max_runs.unwrap_or(runs);
+        if max_runs < runs {
             return Err(Error::usage(format!("--max-runs must be at least --runs, here {runs}")));
         }
         Ok(Replication {
-            runs: self.runs,
+            runs,
             max_runs,
+            keeps_to_budgets: self.runs.or(self.max_runs).is_none(),
             criteria: Criteria { level: self.level, margin: self.margin },
             seed: self.order_seed.unwrap_or_else(|| fastrand::u32(..).into()),
             pinning: self.pin.clone(),

@@ -46,7 +46,7 @@ pub(super) fn run(mut arguments: BenchArgs, matches: &ArgMatches) -> Result<()> 
     if matches.value_source("level") != Some(ValueSource::CommandLine) {
         arguments.level = LEVEL;
     }
-    arguments.max_runs.get_or_insert(MOST_PAIRS.max(arguments.runs));
+    arguments.max_runs.get_or_insert(MOST_PAIRS.max(arguments.runs.unwrap_or(0)));
     let replication = arguments.replication()?;
     let output = Output::create(arguments.out.as_deref())?;
     let settings = arguments.settings(&replication);

@@ -20,6 +20,8 @@ pub(crate) struct Replication {
     pub(crate) runs: usize,
     /// Inconclusive cases go on up to this many runs.
     pub(crate) max_runs: usize,
+    /// Whether the user left the number of runs open, so that a case's time budget may cut it.
+    pub(crate) keeps_to_budgets: bool,
     pub(crate) criteria: Criteria,
     pub(crate) seed: u64,
     pub(crate) pinning: Pinning,
@@ -68,6 +70,9 @@ impl<'a> Experiment<'a> {
         let outcome = self.replicate(runner);
         progress::clear();
         self.record(results);
+        for entry in &self.entries {
+            entry.watched.predict(entry.suite, &entry.case, results);
+        }
         add_speedups(results);
         results.settings.insert("pinned_cpus".into(), self.pinned_to.iter().copied().collect());
         results
@@ -85,6 +90,9 @@ impl<'a> Experiment<'a> {
         let mut next_block = 0;
         for look in self.replication.looks() {
             for block in next_block..look {
+                if self.replication.keeps_to_budgets {
+                    self.entries.iter_mut().for_each(Entry::keep_to_budget);
+                }
                 self.run_block(&Runner { block, ..runner.clone() }, look - block, &idlest_first)?;
             }
             next_block = look;

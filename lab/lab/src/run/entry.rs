@@ -5,8 +5,10 @@ use std::time::{Duration, Instant};
 use samovar_meter::is_steady;
 
 use super::slot::{Slot, checked};
+use super::watched::Watched;
 use super::{Runner, progress, system};
 use crate::results::{Better, Distribution, Measurement, Skipped};
+use crate::stats::MIN_RUNS;
 use crate::{Case, Error, Metric, Result, Results};
 use samovar_command::tell;
 
@@ -30,6 +32,9 @@ pub(super) struct Entry {
     pub(super) slots: Vec<Slot>,
     /// Whether it needs no more runs.
     pub(super) settled: bool,
+    pub(super) watched: Watched,
+    /// The time that it has taken so far, builds apart.
+    spent: Duration,
 }
 
 impl Entry {
@@ -37,7 +42,14 @@ impl Entry {
         let twin = (case.twin && wants_twin).then_some(0);
         let slot = |variant| Slot { variant, ..Slot::default() };
         let slots = (0..case.variants.len()).chain(twin).map(slot).collect();
-        Self { suite, case, slots, settled: false }
+        Self {
+            suite,
+            case,
+            slots,
+            settled: false,
+            watched: Watched::default(),
+            spent: Duration::ZERO,
+        }
     }
 
     /// The slots that still run.
@@ -53,7 +65,7 @@ impl Entry {
 
     /// Builds and warms up each variant. Bad usage stops everything, as nothing is lost yet.
     pub(super) fn prepare(&mut self, runner: &Runner<'_>) -> Result<()> {
-        let mut most_cores = 0.0;
+        let (started, mut most_cores) = (Instant::now(), 0.0);
         for slot in 0..self.case.variants.len() {
             progress::announce(&format!("preparing {}", self.label(slot)));
             match self.prepare_variant(slot, runner) {
@@ -61,6 +73,15 @@ impl Entry {
                 cores => most_cores = cores?.max(most_cores),
             }
         }
+        let working = self.variant_slots().filter(|(_, slot)| slot.failure.is_none());
+        let working: Vec<_> = working.map(|(index, _)| &*self.case.variants[index].name).collect();
+        let to_watch = self.case.predictor.as_ref().map(|it| it.watches(&working));
+        for variant in to_watch.unwrap_or_default() {
+            progress::announce(&format!("watching {}", self.case.id.label(self.suite, variant)));
+            self.watched.run(&mut self.case, variant, runner)?;
+        }
+        let building = self.slots.iter().filter_map(|slot| slot.build_time).sum();
+        self.spent = started.elapsed().saturating_sub(building);
         // CPUs differ in speed, virtual ones most of all, so runs that roam are far noisier.
         if most_cores <= ONE_CORE {
             self.case.cores.get_or_insert(1);
@@ -96,6 +117,7 @@ impl Entry {
         runner.check_interrupt()?;
         let variant = self.slots[slot].variant;
         let (sample, elapsed, cores) = watched(|| self.case.variants[variant].trial.run(runner));
+        self.spent += elapsed;
         self.slots[slot].last_duration = Some(elapsed);
         self.slots[slot].cpu_shares.push(cores);
         let earlier = self.slots.iter().filter(|other| other.variant == variant);
@@ -109,6 +131,25 @@ impl Entry {
             }
         }
         Ok(())
+    }
+
+    /// Ends its runs if another block would overrun its time budget.
+    pub(super) fn keep_to_budget(&mut self) {
+        let (Some(budget), Some(first)) = (self.case.time_budget, self.slots[0].samples.first())
+        else {
+            return;
+        };
+        let budget = budget.mul_f64(first.observations[0].value.clamp(1.0, 1e6));
+        let block: Duration =
+            self.live_slots().iter().filter_map(|it| self.slots[*it].last_duration).sum();
+        let runs = self.slots[0].samples.len();
+        if !self.settled && self.spent + block > budget {
+            self.settled = true;
+            self.case.warnings.extend((runs < MIN_RUNS).then(|| {
+                let runs = crate::text::count(runs, "run");
+                format!("there was time for only {runs} of each variant; --runs {MIN_RUNS} gives intervals")
+            }));
+        }
     }
 
     fn fail(&mut self, variant: usize, why: String) {

@@ -9,6 +9,7 @@ mod progress;
 mod runner;
 mod slot;
 mod system;
+mod watched;
 
 pub(crate) use blocks::{Experiment, Replication};
 pub(crate) use cpus::{Pinning, cores};

@@ -1,5 +1,6 @@
 //! What a trial is handed.
 
+use std::ffi::OsString;
 use std::process::Command;
 use std::time::Duration;
 
@@ -15,12 +16,14 @@ pub struct Runner<'a> {
     pub(crate) timeout: Duration,
     pub(crate) cpus: Vec<usize>,
     pub(crate) block: usize,
+    /// Set for every process of a run that a [`Predictor`](crate::Predictor) watches.
+    pub(crate) watch: Option<(&'static str, OsString)>,
 }
 
 impl<'a> Runner<'a> {
     /// A runner that does not pin, for work outside a benchmark and for tests of a trial.
     pub fn new(launcher: &'a dyn Launcher, output: &'a Output, timeout: Duration) -> Self {
-        Self { launcher, output, timeout, cpus: Vec::new(), block: 0 }
+        Self { launcher, output, timeout, cpus: Vec::new(), block: 0, watch: None }
     }
 
     /// Makes commands for back ends.
@@ -38,6 +41,12 @@ impl<'a> Runner<'a> {
         self.block
     }
 
+    /// Whether this is the run that a [`Predictor`](crate::Predictor) watches. It is several times
+    /// slower than the others, and its sample is not used.
+    pub fn is_watched(&self) -> bool {
+        self.watch.is_some()
+    }
+
     /// Runs a command to its end, which must be a success.
     pub fn run(&self, command: Command) -> Result<Finished> {
         self.spawn(command, Streams::default())?.wait()?.success()
@@ -46,6 +55,7 @@ impl<'a> Runner<'a> {
     /// Starts a command. It dies with the thread that calls this, at the latest.
     pub fn spawn(&self, mut command: Command, streams: Streams<'_>) -> Result<Process> {
         self.check_interrupt()?;
+        command.envs(self.watch.clone());
         system::confine(&mut command, &self.cpus);
         Process::spawn(&mut command, streams, self.timeout).map_err(|error| {
             Error::failed(Context::new(format!("cannot start {:?}", command.get_program()), error))

@@ -1,10 +1,13 @@
 //! One piece of work, done by several variants.
 
+use std::rc::Rc;
+use std::time::Duration;
+
 use serde_json::Value;
 
-use crate::Variant;
 use crate::results::{CaseId, Params};
 use crate::scaling::Step;
+use crate::{Predictor, Variant};
 
 /// One piece of work. Each variant is compared with the first.
 pub struct Case {
@@ -17,6 +20,8 @@ pub struct Case {
     pub(crate) twin: bool,
     pub(crate) step: Option<Step>,
     pub(crate) warnings: Vec<String>,
+    pub(crate) predictor: Option<Rc<dyn Predictor>>,
+    pub(crate) time_budget: Option<Duration>,
 }
 
 impl Case {
@@ -32,6 +37,8 @@ impl Case {
             twin: true,
             step: None,
             warnings: Vec::new(),
+            predictor: None,
+            time_budget: None,
         }
     }
 
@@ -104,6 +111,17 @@ impl Case {
     pub fn warn(mut self, warnings: impl IntoIterator<Item = String>) -> Self {
         self.warnings.extend(warnings);
         self
+    }
+
+    /// Also predicts its cost on hardware, usually by [`Launcher::predictor`](crate::Launcher::predictor).
+    pub fn predicted_by(self, predictor: Option<Rc<dyn Predictor>>) -> Self {
+        Self { predictor, ..self }
+    }
+
+    /// Unless the user chose a number of runs, starts no block that would end after this time,
+    /// builds apart. A case whose baseline takes over a second gets as many times the budget.
+    pub fn time_budget(self, budget: Duration) -> Self {
+        Self { time_budget: Some(budget), ..self }
     }
 
     /// Its name and parameters.

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::process::Command;
+use std::rc::Rc;
 
 use crate::results::{Params, Skipped};
-use crate::{Error, Result};
+use crate::{Error, Predictor, Result};
 
 /// Turns jobs into commands. The `samovar` command implements it.
 pub trait Launcher {
@@ -17,6 +18,11 @@ pub trait Launcher {
     /// A command that starts a service as its operator would, such as `stream serve --port 0`.
     fn server(&self, backend: &str, arguments: &[String]) -> Result<Command> {
         Err(Error::usage(format!("this program cannot run {arguments:?} on {backend}")))
+    }
+
+    /// What predicts costs on the hardware that the user chose, if anything can.
+    fn predictor(&self) -> Option<Rc<dyn Predictor>> {
+        None
     }
 
     /// What a reader of the results must know about the back ends.

@@ -7,6 +7,9 @@ use samovar_meter::{BUDGET_VARIABLE, Reading};
 
 use crate::{Error, Job, Metric, Result, Runner, Sample, Trial};
 
+/// Watching takes most of a watched run, and the rest must still give some dozens of excerpts.
+const WATCHED_BUDGET: Duration = Duration::from_millis(600);
+
 type MakeCommand = dyn Fn(&Runner<'_>) -> Result<Command>;
 
 /// Runs a process and reads the line that its meter prints.
@@ -61,7 +64,7 @@ impl Trial for Metered {
 
     fn run(&mut self, runner: &Runner<'_>) -> Result<Sample> {
         let mut command = (self.command)(runner)?;
-        if let Some(budget) = self.budget {
+        if let Some(budget) = runner.is_watched().then_some(WATCHED_BUDGET).max(self.budget) {
             command.env(BUDGET_VARIABLE, budget.as_secs_f64().to_string());
         }
         let output = runner.run(command)?.stdout;

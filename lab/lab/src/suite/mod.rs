@@ -3,11 +3,13 @@
 mod case;
 mod launcher;
 mod metered;
+mod predictor;
 mod variant;
 
 pub use case::Case;
 pub use launcher::{CostModel, Description, Job, Launcher, NoBackends, StoreBypassMitigation};
 pub use metered::Metered;
+pub use predictor::Predictor;
 pub use variant::{Trial, Variant};
 
 use std::time::Duration;

@@ -16,7 +16,14 @@ const PATIENCE: Duration = Duration::from_secs(120);
 
 fn replication(runs: usize) -> Replication {
     let criteria = Criteria::default();
-    Replication { runs, max_runs: runs, criteria, seed: 7, pinning: Pinning::Auto }
+    Replication {
+        runs,
+        max_runs: runs,
+        keeps_to_budgets: false,
+        criteria,
+        seed: 7,
+        pinning: Pinning::Auto,
+    }
 }
 
 fn with_runner<T>(timeout: Duration, work: impl FnOnce(&Runner<'_>) -> T) -> T {

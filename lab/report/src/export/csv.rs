@@ -1,6 +1,7 @@
-//! `results.csv`: one row for each measurement, with its ratio to the baseline variant.
+//! `results.csv`: one row for each measurement, with its ratio to the baseline variant, and one
+//! for each prediction.
 
-use samovar_results::{Results, text};
+use samovar_results::{Prediction, Results, text};
 
 const COLUMNS: [&str; 18] = [
     "suite",
@@ -60,6 +61,15 @@ pub(super) fn table(results: &Results) -> csv::Result<Vec<u8>> {
             inert(results.variant_notes.get(&figure.variant).map_or("", String::as_str)),
             inert(&samples.join(" ")),
         ])?;
+    }
+    for Prediction { comparison: it, details } in &results.predictions {
+        let note = format!("predicted for {}, not measured", details.hardware);
+        let names = [&it.suite, &it.case, &it.variant, &text::params(&it.params), &it.metric];
+        // It has no unit, median, interval or runs of its own, and all of it is modelled.
+        let figure = ["", "", "", "", "1", "", &it.baseline].map(inert);
+        let ratio = [Some(it.ratio), it.low, it.high].map(number);
+        let rest = [it.verdict.name(), &note, ""].map(inert);
+        writer.write_record([&names.map(|it| inert(it))[..], &figure, &ratio, &rest].concat())?;
     }
     writer.into_inner().map_err(|error| error.into_error().into())
 }

@@ -3,7 +3,7 @@
 use samovar_results::Results;
 use samovar_results::text::{Table, one_line};
 
-use super::{caveats, glossary, suite_tables};
+use super::{caveats, glossary, predictions, suite_tables};
 
 /// Text that no Markdown reader takes for markup.
 fn escape(text: &str) -> String {
@@ -33,6 +33,16 @@ pub(crate) fn table(table: &Table) -> String {
 
 pub(super) fn document(results: &Results) -> String {
     let mut text = "# Benchmark results\n\n".to_owned();
+    if !results.predictions.is_empty() {
+        text += &format!("## {}\n\n", predictions::HEADING);
+        for it in &results.predictions {
+            text += &format!("- {}: {}\n", escape(&it.subject()), escape(&it.sentence()));
+            text.extend(
+                predictions::explanation(it).iter().map(|line| format!("  - {}\n", escape(line))),
+            );
+        }
+        text += "\n## About the figures\n\n";
+    }
     let warnings = results.warnings.iter().map(|warning| format!("Warning: {warning}"));
     let skipped =
         results.skipped.iter().map(|one| format!("No figure for {}: {}", one.what, one.why));

@@ -4,6 +4,7 @@ mod csv;
 mod markdown;
 mod matrix;
 mod method;
+pub(crate) mod predictions;
 mod tables;
 mod terminal;
 mod tracker;

@@ -167,7 +167,7 @@ fn split_into_causes(results: &Results, suite: &str) -> Table {
         table.row([
             cause.name.to_owned(),
             text::quantity(cause.added, "s"),
-            if cause.share > 0.0 { text::percent(cause.share) } else { String::new() },
+            cause.share.map(text::percent).unwrap_or_default(),
             text::times(cause.step.ratio),
             text::range(cause.step.interval(), ""),
             verdict(cause.step),

@@ -4,10 +4,18 @@ use samovar_results::Results;
 use samovar_results::text::one_line;
 use samovar_results::{Cause, causes};
 
-use super::{caveats, glossary, suite_tables};
+use super::{caveats, glossary, predictions, suite_tables};
 
 pub(super) fn summary(results: &Results) -> String {
     let mut text = String::new();
+    if !results.predictions.is_empty() {
+        text += &format!("== {} ==\n", predictions::HEADING);
+    }
+    for prediction in &results.predictions {
+        text += &format!("{}\n  {}\n", prediction.subject(), prediction.sentence());
+        text.extend(predictions::explanation(prediction).iter().map(|it| format!("  - {it}\n")));
+        text += "\n";
+    }
     for suite in results.suite_names() {
         text += &format!("== {} ==\n", one_line(suite));
         for shown in suite_tables(results, suite).iter().filter(|table| !table.is_detail) {

@@ -30,6 +30,7 @@ pub(super) fn render(results: &Results, overview: &[Plot], sections: &[Section<'
             body {
                 (header(results, sections))
                 main {
+                    (predictions(results))
                     section #answer {
                         (answer::render(results))
                         (caveats(results))
@@ -68,6 +69,30 @@ fn header(results: &Results, sections: &[Section<'_>]) -> Markup {
                     a href={ "#suite-" (index) } { (one_line(section.name)) }
                 }
                 a href="#setup" { "how it was run" }
+            }
+        }
+    }
+}
+
+fn predictions(results: &Results) -> Markup {
+    html! {
+        @if !results.predictions.is_empty() {
+            section #predicted {
+                p.tag { (export::predictions::HEADING) }
+                @for prediction in &results.predictions {
+                    .finding {
+                        h2 { (one_line(&prediction.comparison.suite)) }
+                        div {
+                            p { b { (prediction.sentence()) } }
+                            p.muted { "Case: " (one_line(&prediction.comparison.id().to_string())) }
+                            ul {
+                                @for line in export::predictions::explanation(prediction) {
+                                    li { (prose(&line)) }
+                                }
+                            }
+                        }
+                    }
+                }
             }
         }
     }

@@ -50,7 +50,7 @@ impl Json {
 pub(super) fn lists(results: &Results) -> Parsed<()> {
     let lists = [
         ("figures", results.measurements.len()),
-        ("comparisons", results.comparisons.len()),
+        ("comparisons", results.comparisons.len() + results.predictions.len()),
         ("distributions", results.distributions.len()),
         ("published figures", results.published.len()),
         ("remarks", results.notes.len() + results.warnings.len() + results.skipped.len()),

@@ -44,6 +44,7 @@ fn drop_repeats(files: &mut [(PathBuf, Results)]) {
                 results
                     .comparisons
                     .retain(|ratio| kept.iter().any(|figure| ratio.is_about(figure)));
+                results.predictions.retain(|it| kept.iter().any(|figure| it.is_of(figure)));
             }
         }
     }
@@ -68,7 +69,8 @@ fn tag(results: &mut Results, suites: &[String], file: &str) {
         cases.extend(figure.against.as_mut().map(|other| (&figure.suite, &mut other.params)));
         cases.push((&figure.suite, &mut figure.params));
     }
-    for ratio in &mut results.comparisons {
+    let predicted = results.predictions.iter_mut().map(|it| &mut it.comparison);
+    for ratio in results.comparisons.iter_mut().chain(predicted) {
         cases.extend(ratio.against.as_mut().map(|other| (&ratio.suite, &mut other.params)));
         cases.push((&ratio.suite, &mut ratio.params));
     }
@@ -100,6 +102,7 @@ fn absorb(all: &mut Results, more: Results) {
     all.suites.extend(more.suites);
     all.measurements.extend(more.measurements);
     all.comparisons.extend(more.comparisons);
+    all.predictions.extend(more.predictions);
 }
 
 fn extend_distinct<T: PartialEq>(list: &mut Vec<T>, more: Vec<T>) {

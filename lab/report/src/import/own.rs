@@ -3,7 +3,6 @@
 use samovar_results::Results;
 use samovar_results::stats::MIN_RUNS;
 use samovar_results::{FORMAT, Measurement};
-use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Parsed, bounds};
@@ -43,7 +42,8 @@ pub(super) fn read(mut object: Value) -> Parsed<Results> {
         }
         None => return Err(format!("it does not say which format it has; {REMEDY}")),
     }
-    let mut results = Results::deserialize(object).map_err(|error| format!("{error}; {REMEDY}"))?;
+    let mut results: Results =
+        serde_json::from_value(object).map_err(|error| format!("{error}; {REMEDY}"))?;
     bounds::results(&results)?;
     for measurement in &mut results.measurements {
         if !is_possible(measurement) {
@@ -53,7 +53,9 @@ pub(super) fn read(mut object: Value) -> Parsed<Results> {
             (measurement.low, measurement.high) = (None, None);
         }
     }
-    match results.comparisons.iter().find(|comparison| comparison.ratio <= 0.0) {
+    let mut ratios =
+        results.comparisons.iter().chain(results.predictions.iter().map(|it| &it.comparison));
+    match ratios.find(|comparison| comparison.ratio <= 0.0) {
         Some(wrong) => Err(format!("the ratio of {} is impossible; {REMEDY}", wrong.id())),
         None => Ok(results),
     }

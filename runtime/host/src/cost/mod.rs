@@ -1,6 +1,8 @@
-//! What the simulator adds, so that its times resemble hardware's.
+//! What SGX costs: the part that the simulator adds to its own times, and the [`Terms`] from which
+//! the rest is predicted.
 
 mod padding;
+mod terms;
 
 use std::io::Read;
 use std::str::FromStr;
@@ -11,20 +13,28 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use padding::Padding;
 pub use padding::{injected, unpadded_round_trip};
+pub use terms::{Memory, Range, Reads, Term, Terms};
 
 use crate::{Error, os};
 
-const FORMAT: u32 = 1;
+/// Format 1 has no terms, and format 2 has them.
+const FORMAT: u32 = 2;
+
+/// The built-in machine profiles. The first is the default.
+const PROFILES: [(&str, &str); 2] = [
+    ("ice-lake", include_str!("profiles/ice-lake.json")),
+    ("sgx1", include_str!("profiles/sgx1.json")),
+];
 
 /// Beyond any hardware, and surely a slip of the unit.
 const LONGEST_ROUND_TRIP_NS: f64 = 1e7;
 
-/// The costs of SGX that the simulator imitates. As a file it is this structure in JSON.
+/// The costs of SGX. One with terms is a machine profile. As a file it is this structure in JSON.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct CostModel {
     /// The version of this structure.
-    #[serde(default = "format")]
+    #[serde(default = "first_format")]
     pub format: u32,
     /// A name for reports.
     pub name: String,
@@ -35,10 +45,19 @@ pub struct CostModel {
     pub round_trip_ns: f64,
     /// Whether enclave threads run with speculative store bypass disabled, as SGX forces.
     pub store_bypass_mitigation: bool,
+    /// The costs that the simulator does not imitate. Nothing is predicted without them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub terms: Option<Box<Terms>>,
 }
 
-const fn format() -> u32 {
-    FORMAT
+const fn first_format() -> u32 {
+    1
+}
+
+impl Default for CostModel {
+    fn default() -> Self {
+        Self::from_json(PROFILES[0].1).expect("a test reads it")
+    }
 }
 
 impl CostModel {
@@ -47,13 +66,13 @@ impl CostModel {
         Self::new("none", "nothing is added", 0.0, false)
     }
 
-    /// The default.
+    /// The round trip of one published table, with no terms.
     pub fn published() -> Self {
         let source = "13,906 ticks at 2.1 GHz, published in M21121/benchmark-mitigations-SGX";
         Self::new("published", source, 13_906.0 / 2.1, true)
     }
 
-    /// A model with the given figures.
+    /// A model with the given figures and no terms.
     pub fn new(
         name: &str,
         source: &str,
@@ -61,12 +80,29 @@ impl CostModel {
         store_bypass_mitigation: bool,
     ) -> Self {
         Self {
-            format: FORMAT,
+            format: first_format(),
             name: name.into(),
             source: source.into(),
             round_trip_ns,
             store_bypass_mitigation,
+            terms: None,
         }
+    }
+
+    /// Makes it a machine profile.
+    pub fn with_terms(self, terms: Terms) -> Result<Self, Error> {
+        terms.check(self.round_trip_ns).map_err(Error::CostModel)?;
+        Ok(Self { format: FORMAT, terms: Some(terms.into()), ..self })
+    }
+
+    /// The part that the simulator uses.
+    pub fn without_terms(&self) -> Self {
+        Self::new(&self.name, &self.source, self.round_trip_ns, self.store_bypass_mitigation)
+    }
+
+    /// The same, but with no padding.
+    pub fn unpadded(&self) -> Self {
+        Self { round_trip_ns: 0.0, ..self.without_terms() }
     }
 
     /// What one exit and entry are padded to.
@@ -74,9 +110,9 @@ impl CostModel {
         Duration::try_from_secs_f64(self.round_trip_ns / 1e9).unwrap_or_default()
     }
 
-    /// This model as one line, which [`from_str`](Self::from_str) takes back.
+    /// The simulator's part as one line, which [`from_str`](Self::from_str) takes back.
     pub fn to_json(&self) -> String {
-        self.to_value().to_string()
+        self.without_terms().to_value().to_string()
     }
 
     /// This model, for a file of results.
@@ -97,7 +133,7 @@ impl CostModel {
             (false, false) => "adds nothing".into(),
         };
         format!(
-            "The simulator's cost model, `{name}`, {effect}; memory encryption and paging are absent."
+            "The simulator's cost model, `{name}`, {effect}. Memory encryption and paging are not in its times."
         )
     }
 
@@ -112,19 +148,30 @@ impl CostModel {
     }
 
     fn from_json(text: &str) -> Result<Self, String> {
-        let model: Self = serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|cause| {
+        #[derive(Deserialize)]
+        struct Version {
+            #[serde(default = "first_format")]
+            format: u32,
+        }
+        let invalid = |cause: serde_json::Error| {
             let cause = cause.to_string().replace('\n', " ");
-            format!("is not valid ({cause}); `samovar calibrate` writes one, and docs/reference/simulator.md shows one")
-        })?;
-        if model.format != FORMAT {
-            return Err(format!(
-                "has format {}, and this is {FORMAT}; update Samovar",
-                model.format
-            ));
+            format!(
+                "is not valid ({cause}); `samovar calibrate` writes one, and docs/reference/machine-profiles.md shows one"
+            )
+        };
+        let text = text.trim_start_matches('\u{feff}');
+        let Version { format } = serde_json::from_str(text).map_err(invalid)?;
+        if !(1..=FORMAT).contains(&format) {
+            return Err(format!("has format {format}, and this is {FORMAT}; update Samovar"));
+        }
+        let model: Self = serde_json::from_str(text).map_err(invalid)?;
+        if model.terms.is_some() != (format == FORMAT) {
+            return Err("needs format 2 if it has terms, and format 1 if it has none".into());
         }
         if !(0.0..=LONGEST_ROUND_TRIP_NS).contains(&model.round_trip_ns) {
             return Err(format!("needs a round_trip_ns from 0 to {LONGEST_ROUND_TRIP_NS}"));
         }
+        model.terms.iter().try_for_each(|terms| terms.check(model.round_trip_ns))?;
         Ok(model)
     }
 }
@@ -132,15 +179,17 @@ impl CostModel {
 impl FromStr for CostModel {
     type Err = Error;
 
-    /// Takes `none`, `published` (or `default`), the path of a file, or a file's JSON itself.
+    /// Takes a built-in model's name, the path of a file, or a file's JSON itself.
     fn from_str(choice: &str) -> Result<Self, Error> {
+        let choice = PROFILES.iter().find(|it| it.0 == choice).map_or(choice, |it| it.1);
         let model = match choice {
             "none" => Ok(Self::none()),
-            "published" | "default" => Ok(Self::published()),
+            "published" => Ok(Self::published()),
+            "default" => Ok(Self::default()),
             json if json.starts_with('{') => Self::from_json(json),
             path => read_text(path)
                 .map_err(|cause| {
-                    format!("cannot be read ({cause}); give `none`, `published` or a file")
+                    format!("cannot be read ({cause}); give `ice-lake`, `sgx1`, `published`, `none` or a file")
                 })
                 .and_then(|text| Self::from_json(&text)),
         };
@@ -156,40 +205,4 @@ fn read_text(path: &str) -> std::io::Result<String> {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_default_is_the_published_round_trip() {
-        let model: CostModel = "default".parse().unwrap();
-        assert_eq!((model.round_trip().as_nanos(), model.store_bypass_mitigation), (6622, true));
-    }
-
-    #[test]
-    fn a_file_reads_the_same_however_it_was_saved() {
-        let json = serde_json::to_string_pretty(&CostModel::published()).unwrap();
-        let windows = format!("\u{feff}{}\r\n", json.replace('\n', "\r\n"));
-        let utf16 = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
-        let file = tempfile::NamedTempFile::new().unwrap();
-        for bytes in [json.into_bytes(), windows.into_bytes(), utf16] {
-            fs::write(&file, bytes).unwrap();
-            assert_eq!(
-                file.path().to_str().unwrap().parse::<CostModel>().unwrap(),
-                CostModel::published()
-            );
-        }
-    }
-
-    #[test]
-    fn a_wrong_field_is_named() {
-        for (fields, named) in [
-            (r#""round_trip_us": 6"#, "round_trip_us"),
-            (r#""round_trip_ns": -1"#, "round_trip_ns"),
-            (r#""round_trip_ns": 1e300"#, "round_trip_ns"),
-            (r#""round_trip_ns": 1, "format": 2"#, "format 2"),
-        ] {
-            let json = format!(r#"{{"name": "x", "store_bypass_mitigation": true, {fields}}}"#);
-            assert!(json.parse::<CostModel>().unwrap_err().to_string().contains(named), "{json}");
-        }
-    }
-}
+mod tests;

@@ -1,16 +1,19 @@
-//! Watching a run: how long it took and, for a profile, every exit.
+//! Watching a run: how long it took and, for a profile, every exit and samples of its time.
 
+pub mod excerpts;
 mod peaks;
 mod recorder;
+mod sampling;
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use samovar_abi::usercall::Usercall;
 
 pub(crate) use recorder::Recorder;
+pub(crate) use sampling::StackSampler;
 
 use crate::enclave::Running;
 use crate::{Outcome, os};
@@ -20,9 +23,9 @@ use crate::{Outcome, os};
 pub enum Watch {
     /// The time alone, which costs the run nothing.
     Time,
-    /// Every exit, with its stack. The enclave's standard output goes to standard error, which
-    /// leaves standard output to the findings.
-    Exits,
+    /// Every exit and, in the simulator, samples of processor time, each with its stack. The
+    /// enclave's standard output goes to standard error, which leaves standard output to the findings.
+    Profile,
 }
 
 /// What was seen of one run.
@@ -32,25 +35,46 @@ pub struct Observation {
     pub outcome: Option<Outcome>,
     /// From the first entry to the end. Loading is not included.
     pub elapsed: Duration,
-    /// The part of that which the cost model injected, from 0 to 1.
-    pub modelled_share: f64,
-    /// Empty unless exits were watched.
+    /// The processor time of all threads meanwhile.
+    pub processor_time: Duration,
+    /// The time that the cost model injected on all threads. It is never more than the exits times
+    /// the model's round trip, even if a thread was descheduled as it spun.
+    pub injected: Duration,
+    /// Empty unless it was profiled.
     pub trace: Trace,
 }
 
-/// Every exit, added up over all threads. The time that recording took is left out.
+/// Every exit and sample, added up over all threads. The time that recording took is left out.
 #[derive(Debug, Default)]
 pub struct Trace {
     /// The exits, by where they were made.
     pub exits: HashMap<Site, Tally>,
-    /// Time between an entry and the exit after it.
-    pub inside: Duration,
+    /// The processor time that samples found in the enclave, by the stack that they found.
+    pub samples: HashMap<Vec<u64>, Sampled>,
+    /// The processor time of the enclave's threads, in the enclave and in serving its usercalls.
+    pub working: Duration,
     /// The most heap that was ever in use, with its gaps. Only the simulator can tell.
     pub peak_heap: Option<u64>,
     /// The deepest that any thread's stack went. Only the simulator can tell.
     pub peak_stack: Option<u64>,
     /// How many TCSs were ever entered.
     pub threads_used: usize,
+}
+
+/// What the samples of one stack came to.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Sampled {
+    /// How many there were.
+    pub count: u64,
+    /// The processor time that they stand for.
+    pub time: Duration,
+}
+
+impl std::ops::AddAssign for Sampled {
+    fn add_assign(&mut self, other: Self) {
+        self.count += other.count;
+        self.time += other.time;
+    }
 }
 
 /// A usercall and the calls that led to it.
@@ -75,6 +99,8 @@ pub struct Tally {
     pub bytes_out: u64,
     /// Time spent serving them, blocking included.
     pub in_host: Duration,
+    /// The processor time that samples found in serving them.
+    pub working: Duration,
 }
 
 impl std::ops::AddAssign for Tally {
@@ -83,6 +109,7 @@ impl std::ops::AddAssign for Tally {
         self.bytes_in += other.bytes_in;
         self.bytes_out += other.bytes_out;
         self.in_host += other.in_host;
+        self.working += other.working;
     }
 }
 
@@ -99,7 +126,15 @@ pub(crate) struct Ledger {
 #[repr(align(128))]
 struct Page {
     injected_nanoseconds: AtomicU64,
+    exits: AtomicU64,
+    host_time: sampling::HostTime,
     log: Mutex<recorder::Log>,
+}
+
+impl Page {
+    fn log(&self) -> MutexGuard<'_, recorder::Log> {
+        self.log.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
 impl Ledger {
@@ -115,10 +150,15 @@ impl Ledger {
         self.started.get_or_init(|| (Instant::now(), os::process_time()));
     }
 
+    /// `injected` is all that the cost model has injected on the thread so far.
     #[inline]
-    pub fn note_injected(&self, thread: usize, total: Duration) {
-        let nanoseconds = total.as_nanos().try_into().unwrap_or(u64::MAX);
-        self.threads[thread].injected_nanoseconds.store(nanoseconds, Ordering::Relaxed);
+    pub fn note_exit(&self, thread: usize, injected: Option<Duration>) {
+        let Page { exits, injected_nanoseconds, .. } = &self.threads[thread];
+        exits.store(exits.load(Ordering::Relaxed) + 1, Ordering::Relaxed);
+        if let Some(total) = injected {
+            let nanoseconds = total.as_nanos().try_into().unwrap_or(u64::MAX);
+            injected_nanoseconds.store(nanoseconds, Ordering::Relaxed);
+        }
     }
 }
 
@@ -131,19 +171,20 @@ pub(crate) fn close(
     let Ledger { watch, started, threads } = &enclave.ledger;
     let (started, processor_at_start) = started.get().copied().unwrap_or((ended, Duration::ZERO));
     let elapsed = ended.saturating_duration_since(started);
-    let injected: u64 =
-        threads.iter().map(|page| page.injected_nanoseconds.load(Ordering::Relaxed)).sum();
-    // Threads that run at once can inject more than the time on the wall.
-    let whole = elapsed.max(os::process_time().saturating_sub(processor_at_start));
-    let modelled_share = Duration::from_nanos(injected).div_duration_f64(whole).min(1.0);
+    let processor_time = os::process_time().saturating_sub(processor_at_start);
+    let injected = |page: &Page| {
+        let most = page.exits.load(Ordering::Relaxed) as f64 * enclave.cost_model.round_trip_ns;
+        most.min(page.injected_nanoseconds.load(Ordering::Relaxed) as f64) / 1e9
+    };
+    let injected = Duration::from_secs_f64(threads.iter().map(injected).sum());
 
     let mut trace = Trace::default();
-    if *watch == Watch::Exits {
+    if *watch == Watch::Profile {
         for page in threads {
-            page.log.lock().unwrap_or_else(PoisonError::into_inner).add_to(&mut trace, ended);
+            page.log().add_to(&mut trace, ended);
         }
         trace.peak_heap = peaks::heap(&enclave.image, &*enclave.platform);
         trace.peak_stack = peaks::stack(&enclave.image, &*enclave.platform);
     }
-    Observation { outcome, elapsed, modelled_share, trace }
+    Observation { outcome, elapsed, processor_time, injected, trace }
 }

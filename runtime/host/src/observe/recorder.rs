@@ -1,27 +1,42 @@
 //! Recording one thread's exits.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use samovar_abi::usercall::Usercall;
 
-use super::{Site, Tally, Trace, Watch};
+use super::{Page, Sampled, Site, Tally, Trace, Watch};
 use crate::enclave::Running;
+use crate::os::ThreadClock;
 use crate::unwind::Unwinder;
 
 /// What a thread has done, and what it is doing, as the run may end at any moment.
 #[derive(Default)]
 pub(super) struct Log {
     exits: HashMap<Site, Tally>,
-    inside: Duration,
-    entered: Option<Instant>,
+    samples: HashMap<Vec<u64>, Sampled>,
+    /// The thread's clock, and what it read at the first entry.
+    clock: Option<(ThreadClock, Duration)>,
+    /// The processor time of a thread that has ended.
+    worked: Option<Duration>,
+    /// The time that walking stacks at exits took.
+    recording: Duration,
     /// The usercall being served, or the last one.
     site: Option<Site>,
     serving: Option<Instant>,
 }
 
 impl Log {
+    pub fn add_sample(&mut self, stack: Vec<u64>, time: Duration) {
+        *self.samples.entry(stack).or_default() += Sampled { count: 1, time };
+    }
+
+    fn processor_time(&self) -> Option<Duration> {
+        let (clock, at_start) = self.clock.as_ref()?;
+        self.worked.or_else(|| Some(clock.read()?.saturating_sub(*at_start)))
+    }
+
     pub fn add_to(&self, trace: &mut Trace, ended: Instant) {
         for (site, tally) in &self.exits {
             *trace.exits.entry(site.clone()).or_default() += *tally;
@@ -31,35 +46,33 @@ impl Log {
             *trace.exits.entry(site.clone()).or_default() +=
                 Tally { count: 1, in_host, ..Tally::default() };
         }
-        trace.inside += self.inside
-            + self.entered.map(|since| ended.saturating_duration_since(since)).unwrap_or_default();
-        trace.threads_used += usize::from(self.entered.is_some() || !self.inside.is_zero());
+        for (stack, sampled) in &self.samples {
+            *trace.samples.entry(stack.clone()).or_default() += *sampled;
+        }
+        trace.working += self.processor_time().unwrap_or_default().saturating_sub(self.recording);
+        trace.threads_used += usize::from(self.clock.is_some());
     }
 }
 
 pub(crate) struct Recorder<'a> {
-    log: &'a Mutex<Log>,
+    page: &'a Page,
     unwinder: Unwinder<'a>,
 }
 
 impl<'a> Recorder<'a> {
-    /// `None` unless exits are watched.
+    /// `None` unless the run is profiled.
     pub fn new(enclave: &'a Running, thread: usize) -> Option<Self> {
-        (enclave.ledger.watch == Watch::Exits).then(|| Self {
-            log: &enclave.ledger.threads[thread].log,
-            unwinder: Unwinder::new(&enclave.image, &*enclave.platform, thread),
+        (enclave.ledger.watch == Watch::Profile).then(|| {
+            let unwinder = Unwinder::new(&enclave.image, &*enclave.platform, thread);
+            let (page, clock) = (&enclave.ledger.threads[thread], ThreadClock::current());
+            page.log().clock = clock.read().map(|at_start| (clock, at_start));
+            Self { page, unwinder }
         })
-    }
-
-    pub fn entering(&self) {
-        self.lock().entered = Some(Instant::now());
     }
 
     /// The thread left, with this usercall if any.
     pub fn left(&mut self, usercall: Option<Usercall>, arguments: [u64; 4]) {
-        let (now, mut log) = (Instant::now(), self.lock());
-        let entered = log.entered.take().unwrap_or(now);
-        log.inside += now - entered;
+        let (now, mut log) = (Instant::now(), self.page.log());
         let Some(usercall) = usercall.filter(|it| *it != Usercall::Exit) else { return };
         let mut stack = log.site.take().map(|site| site.stack).unwrap_or_default();
         match self.unwinder.usercall_place() {
@@ -68,12 +81,16 @@ impl<'a> Recorder<'a> {
         }
         log.site =
             Some(Site { usercall, parks: usercall == Usercall::Wait && arguments[0] != 0, stack });
-        log.serving = Some(Instant::now());
+        let recorded = Instant::now();
+        log.recording += recorded - now;
+        log.serving = Some(recorded);
+        self.page.host_time.is_serving.store(true, Relaxed);
     }
 
     /// The usercall with these arguments returned these results.
     pub fn served(&self, arguments: [u64; 4], (error, value): (u64, u64)) {
-        let (now, log) = (Instant::now(), &mut *self.lock());
+        self.page.host_time.is_serving.store(false, Relaxed);
+        let (now, log) = (Instant::now(), &mut *self.page.log());
         let (Some(site), Some(since)) = (&log.site, log.serving.take()) else { return };
         let (bytes_in, bytes_out) = match site.usercall {
             Usercall::Read if error == 0 => (value, 0),
@@ -82,14 +99,20 @@ impl<'a> Recorder<'a> {
             Usercall::Exchange => (value, arguments[2]),
             _ => (0, 0),
         };
-        let tally = Tally { count: 1, bytes_in, bytes_out, in_host: now - since };
+        let (in_host, working) = (now - since, self.page.host_time.take());
+        let tally = Tally { count: 1, bytes_in, bytes_out, in_host, working };
         match log.exits.get_mut(site) {
             Some(total) => *total += tally,
             None => drop(log.exits.insert(site.clone(), tally)),
         }
+        log.recording += now.elapsed();
     }
+}
 
-    fn lock(&self) -> MutexGuard<'a, Log> {
-        self.log.lock().unwrap_or_else(PoisonError::into_inner)
+impl Drop for Recorder<'_> {
+    /// A thread's clock ends with the thread.
+    fn drop(&mut self) {
+        let mut log = self.page.log();
+        log.worked = log.processor_time();
     }
 }

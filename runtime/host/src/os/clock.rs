@@ -1,5 +1,6 @@
 //! Processor time.
 
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use super::check;
@@ -27,4 +28,22 @@ impl ThreadClock {
 /// The processor time of all this process's threads.
 pub(crate) fn process_time() -> Duration {
     ThreadClock(libc::CLOCK_PROCESS_CPUTIME_ID).read().unwrap_or_default()
+}
+
+/// Times laps of the calling thread's processor time. A signal handler may use it.
+pub(crate) struct Stopwatch(AtomicU64);
+
+impl Stopwatch {
+    pub fn start() -> Self {
+        let stopwatch = Self(AtomicU64::new(0));
+        stopwatch.lap();
+        stopwatch
+    }
+
+    /// The nanoseconds since the last lap.
+    pub fn lap(&self) -> u64 {
+        let now = ThreadClock(libc::CLOCK_THREAD_CPUTIME_ID).read().unwrap_or_default();
+        let now = now.as_nanos().try_into().unwrap_or(u64::MAX);
+        now.saturating_sub(self.0.swap(now, Ordering::Relaxed))
+    }
 }

@@ -12,7 +12,7 @@ use std::os::fd::{AsRawFd, BorrowedFd};
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
-pub(crate) use clock::{ThreadClock, process_time};
+pub(crate) use clock::{Stopwatch, ThreadClock, process_time};
 pub use free_memory::{available_memory, check_memory};
 pub(crate) use mapping::Mapping;
 pub use program::program_from_bytes;

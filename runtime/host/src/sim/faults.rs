@@ -9,7 +9,7 @@ use sgx_isa::Enclu;
 
 use super::enter::{VISIT, Visit};
 use super::patch::PANIC_TRAP;
-use super::{leaves, traps};
+use super::{leaves, sampler, traps};
 use crate::os::{self, FAULT_SIGNALS, Mapping};
 use crate::{Fault, FaultKind, PanicSink, Position};
 
@@ -47,7 +47,11 @@ pub(super) fn give_thread_a_handler_stack() -> io::Result<()> {
 pub(super) struct Context<'a>(&'a mut [i64; 23]);
 
 #[allow(clippy::cast_sign_loss, reason = "register numbers are small and positive")]
-impl Context<'_> {
+impl<'a> Context<'a> {
+    pub fn new(context: &'a mut libc::ucontext_t) -> Self {
+        Self(&mut context.uc_mcontext.gregs)
+    }
+
     pub fn get(&self, register: c_int) -> u64 {
         self.0[register as usize].cast_unsigned()
     }
@@ -69,7 +73,7 @@ impl Context<'_> {
 extern "C" fn on_signal(signal: c_int, info: *mut libc::siginfo_t, context: *mut libc::c_void) {
     // SAFETY: the kernel passes both to an SA_SIGINFO handler, for its sole use.
     let (info, context) = unsafe { (&*info, &mut *context.cast::<libc::ucontext_t>()) };
-    let mut context = Context(&mut context.uc_mcontext.gregs);
+    let mut context = Context::new(context);
     let sent_by_a_process = info.si_code <= 0;
     if sent_by_a_process || !VISIT.with(|visit| handle(signal, info, &mut context, visit)) {
         pass_on(signal, sent_by_a_process || signal == libc::SIGTRAP || signal == libc::SIGSYS);
@@ -78,6 +82,9 @@ extern "C" fn on_signal(signal: c_int, info: *mut libc::siginfo_t, context: *mut
 
 /// Returns whether the signal was the simulator's business.
 fn handle(signal: c_int, info: &libc::siginfo_t, context: &mut Context, visit: &Visit) -> bool {
+    if signal == libc::SIGTRAP && info.si_code == libc::TRAP_TRACE && sampler::on_trap(context) {
+        return true;
+    }
     let (start, end) = visit.bounds.get();
     let in_enclave_code = (start..end).contains(&context.get(REG_RIP));
     if !in_enclave_code && traps::emulate_host_cpuid(signal, info, context) {

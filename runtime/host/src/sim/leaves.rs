@@ -1,6 +1,7 @@
 //! EREPORT and EGETKEY: their operands, as the manual checks them. The keys are the
 //! [`Machine`]'s, whose file is first opened when an enclave runs one of the two.
 
+use std::cell::Cell;
 use std::io::{self, Write};
 use std::ops::Range;
 use std::ptr;
@@ -9,6 +10,7 @@ use std::sync::{PoisonError, RwLock};
 use libc::{REG_EFL, REG_RAX, REG_RBX, REG_RCX, REG_RDX};
 use samovar_image::Image;
 use samovar_sim_cpu::{KeyError, Machine, Secs};
+use serde::{Deserialize, Serialize};
 use sgx_isa::{Enclu, Keyrequest, Report, SecinfoFlags, Targetinfo};
 
 use super::faults::Context;
@@ -20,6 +22,33 @@ const ZERO_FLAG: u64 = 0x40;
 
 /// Enclaves are never unloaded.
 static LOADED: RwLock<Vec<Loaded>> = RwLock::new(Vec::new());
+
+thread_local! {
+    static RUN: Cell<Leaves> = const { Cell::new(Leaves { reports: 0, keys: 0 }) };
+}
+
+/// How often each of the two instructions ran.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Leaves {
+    /// The EREPORTs.
+    pub reports: u64,
+    /// The EGETKEYs.
+    pub keys: u64,
+}
+
+impl Leaves {
+    /// Those of the calling thread, since it last asked.
+    pub(crate) fn take() -> Self {
+        RUN.take()
+    }
+}
+
+impl std::ops::AddAssign for Leaves {
+    fn add_assign(&mut self, other: Self) {
+        self.reports += other.reports;
+        self.keys += other.keys;
+    }
+}
 
 struct Loaded {
     base: u64,
@@ -50,6 +79,10 @@ pub(super) fn emulate(leaf: Enclu, base: u64, context: &mut Context) -> Option<(
         Enclu::EGetkey => enclave.egetkey(context),
         _ => None,
     };
+    let mut run = RUN.get();
+    run +=
+        Leaves { reports: (leaf == Enclu::EReport).into(), keys: (leaf == Enclu::EGetkey).into() };
+    RUN.set(run);
     if trapping {
         traps::set_cpuid_trapping(true);
     }

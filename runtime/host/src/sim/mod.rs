@@ -6,6 +6,7 @@ mod enter;
 mod faults;
 mod leaves;
 mod patch;
+mod sampler;
 mod traps;
 
 use std::ops::Range;
@@ -16,6 +17,8 @@ use samovar_quoting::{Quoter, Simulated};
 use sgx_isa::SecinfoFlags;
 
 pub(crate) use enter::imitate_round_trip;
+pub use leaves::Leaves;
+pub(crate) use sampler::{Probe, sampled};
 
 use crate::os::{self, Mapping};
 use crate::{Error, Fault, FaultKind, Gate, PanicSink, Platform, Registers};
@@ -102,6 +105,10 @@ impl Platform for Simulator {
 
     fn quoter(&self) -> Box<dyn Quoter> {
         Box::new(Simulated)
+    }
+
+    fn is_transparent(&self) -> bool {
+        true
     }
 
     fn peek(&self, offset: u64) -> Option<u64> {

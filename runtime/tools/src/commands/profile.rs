@@ -25,6 +25,12 @@ pub struct ProfileArgs {
     /// Print JSON instead of tables
     #[arg(long)]
     json: bool,
+    /// Also write a flame graph of the processor time
+    #[arg(long, value_name = "FILE.svg")]
+    time_graph: Option<PathBuf>,
+    /// Also write the samples in a file that speedscope opens
+    #[arg(long, value_name = "FILE.json")]
+    speedscope: Option<PathBuf>,
     /// Also write a flame graph of the exits
     #[arg(long, value_name = "FILE.svg", alias = "flamegraph", alias = "flame")]
     flame_graph: Option<PathBuf>,
@@ -36,18 +42,20 @@ pub struct ProfileArgs {
 impl ProfileArgs {
     pub fn run(self) -> Result<()> {
         let (image, _) = self.image.open(|settings| check_fits(settings))?;
-        let flame_graph = self.flame_graph.as_deref().map(OutputFile::new).transpose()?;
+        let open = |path: &Option<PathBuf>| path.as_deref().map(OutputFile::new).transpose();
+        let (flame_graph, time_graph) = (open(&self.flame_graph)?, open(&self.time_graph)?);
+        let speedscope = open(&self.speedscope)?;
         // Transitions are counted and priced afterwards, so the run needs no padding, and the
         // price must not be zero.
         let chosen = self.place.cost.cost_model;
-        let unpadded = CostModel { round_trip_ns: 0.0, ..chosen.clone() };
-        let price = if chosen.round_trip_ns > 0.0 { chosen } else { CostModel::published() };
+        let unpadded = chosen.unpadded();
+        let price = if chosen.round_trip_ns > 0.0 { chosen } else { CostModel::default() };
 
         let enclave =
             Where { on: self.place.on, cost: CostOption { cost_model: unpadded } }.load(image)?;
         let image = enclave.image();
         let seen = enclave
-            .observe(&with_name(&self.image.path, self.args), Watch::Exits)
+            .observe(&with_name(&self.image.path, self.args), Watch::Profile)
             .map_err(Error::failed)?;
         let profile = Profile::new(&seen, &image, self.place.on, price);
         match self.json {
@@ -55,7 +63,14 @@ impl ProfileArgs {
             false => print(&profile),
         }
         if let Some(file) = flame_graph {
-            file.write(profile.flame_graph().map_err(Error::failed)?)?;
+            file.write(profile.exit_graph().map_err(Error::failed)?)?;
+        }
+        if let Some(file) = time_graph {
+            file.write(profile.time_graph().map_err(Error::failed)?)?;
+        }
+        if let Some(file) = speedscope {
+            let name = self.image.path.file_name().unwrap_or_default().to_string_lossy();
+            file.write(profile.speedscope(&name).to_string())?;
         }
         seen.outcome.map_or(Ok(()), to_result)
     }

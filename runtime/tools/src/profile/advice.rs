@@ -1,20 +1,27 @@
 //! What to change, ranked by the time that it would save.
 
 use samovar_abi::usercall::Usercall;
+use samovar_command::text::percent;
 use samovar_host::observe::Tally;
-use samovar_image::code::Hardening;
 use samovar_image::{Image, Size};
 use serde::Serialize;
 
 use super::Memory;
 use super::stacks::Named;
 use super::summary::group;
+use super::time::{Slice, Work, ranked};
 
 /// The buffer that advice about small reads and writes assumes.
 const BUFFER: u64 = 64 << 10;
 
 /// Fewer exits than this are not worth a change.
 const WORTH_SAVING: f64 = 20.0;
+
+/// Work that is less of the processor time than this is not worth one either.
+const WORTH_NAMING: f64 = 0.1;
+
+/// With less processor time than this there are too few samples to advise from.
+const ENOUGH_SECONDS: f64 = 0.05;
 
 /// One change.
 #[derive(Debug, Serialize)]
@@ -92,11 +99,12 @@ impl Activity {
 
 pub(crate) fn advise(
     sites: &[Named],
+    slices: &[Slice],
     round_trip: f64,
     memory: &Memory,
     image: &Image,
 ) -> Vec<Advice> {
-    let groups = group(sites, |site| (site.caller(), Activity::of(site)));
+    let groups = group(sites, |site| (site.stack.caller(), Activity::of(site)));
     let mut savings = Vec::new();
     for (&(function, activity), &tally) in &groups {
         let exits_of = |wanted: fn(Activity) -> bool| -> f64 {
@@ -117,12 +125,16 @@ pub(crate) fn advise(
                 .map(|text| (saved, function, text)),
         );
     }
+    let of_exits = savings
+        .into_iter()
+        .map(|(saved, function, text)| (saved * round_trip, function.into(), text));
+    let mut savings: Vec<_> = of_exits.chain(about_the_time(slices)).collect();
     savings.sort_by(|one, other| other.0.total_cmp(&one.0));
 
-    let timed = savings.into_iter().map(|(saved, function, text)| Advice {
-        function: Some(function.into()),
+    let timed = savings.into_iter().map(|(seconds, function, text)| Advice {
+        function: Some(function),
         text,
-        modelled_saving_seconds: Some(saved * round_trip),
+        modelled_saving_seconds: Some(seconds),
     });
     let untimed = about_the_image(memory, image).map(|text| Advice {
         function: None,
@@ -130,6 +142,43 @@ pub(crate) fn advise(
         modelled_saving_seconds: None,
     });
     timed.chain(untimed).collect()
+}
+
+/// The seconds that each kind of avoidable work takes, the function with the most of it, and a remedy.
+fn about_the_time(slices: &[Slice]) -> impl Iterator<Item = (f64, String, String)> {
+    type Kind = (fn(&Slice) -> bool, &'static str, &'static str);
+    let kinds: [Kind; 4] = [
+        (
+            |it| matches!(it.work, Work::Allocator | Work::AllocatorLock),
+            "the allocator and its lock, which all threads share",
+            "reuse buffers, or choose a global allocator with a cache for each thread",
+        ),
+        (
+            |it| it.work == Work::Lock,
+            "locks and atomics",
+            "share less between threads, or pass work in batches",
+        ),
+        (
+            |it| it.work == Work::Copying,
+            "memcpy and its kin",
+            "borrow large values, and do not move or clone them",
+        ),
+        (
+            |it| it.is_at_fence,
+            "fences against LVI",
+            "build with `--hardening none` for SGX2 servers, which do not need them",
+        ),
+    ];
+    let whole: f64 = slices.iter().map(|it| it.seconds).sum();
+    kinds.into_iter().filter_map(move |(is_member, what, remedy)| {
+        let functions = ranked(slices, |it| is_member(it).then(|| it.stack.caller()));
+        let seconds: f64 = functions.iter().map(|it| it.seconds).sum();
+        let text =
+            format!("{} of all processor time goes to {what}; {remedy}", percent(seconds / whole));
+        let first = functions.into_iter().next()?;
+        (whole > ENOUGH_SECONDS && seconds / whole > WORTH_NAMING)
+            .then_some((seconds, first.name, text))
+    })
 }
 
 fn about_the_image(memory: &Memory, image: &Image) -> impl Iterator<Item = String> {
@@ -148,14 +197,11 @@ fn about_the_image(memory: &Memory, image: &Image) -> impl Iterator<Item = Strin
             Size(memory.heap_size)
         )
     });
-    let hardened = (image.survey().hardening() != Hardening::None).then(|| {
-        "the image is hardened against LVI, which SGX2 servers do not need; `samovar bench crate` measures what that costs".to_owned()
-    });
     let unnamed = image.elf().is_none().then(|| {
-        "give the image's ELF with --symbols to see which functions make the exits".to_owned()
+        "give the image's ELF with --symbols to see the names of its functions".to_owned()
     });
     let stack = nearly_full("stack", memory.peak_stack, memory.stack_size);
-    [nearly_full("heap", memory.peak_heap, memory.heap_size), stack, oversized, hardened, unnamed]
+    [nearly_full("heap", memory.peak_heap, memory.heap_size), stack, oversized, unnamed]
         .into_iter()
         .flatten()
 }

@@ -1,10 +1,10 @@
-//! Giving names to the sites of exits, and finding the user's own function among them.
+//! Giving names to the frames of stacks, and finding the user's own function among them.
 
 use std::collections::HashMap;
 
 use samovar_abi::usercall::Usercall;
 use samovar_host::observe::{Tally, Trace};
-use samovar_image::{Frame, Image};
+use samovar_image::{Frame, Image, Symbols};
 
 const UNKNOWN: &str = "(unknown)";
 
@@ -12,30 +12,51 @@ const UNKNOWN: &str = "(unknown)";
 pub(crate) struct Named {
     pub usercall: Usercall,
     pub parks: bool,
-    /// Innermost first.
-    pub frames: Vec<Frame>,
+    pub stack: Stack,
     pub tally: Tally,
 }
 
-pub(crate) fn name_sites(trace: &Trace, image: &Image) -> Vec<Named> {
-    let (symbols, mut known) = (image.symbols(), HashMap::new());
-    let mut frames = |offset: u64| {
-        let look_up = || symbols.as_ref().map(|it| it.frames(offset)).unwrap_or_default();
-        known.entry(offset).or_insert_with(look_up).clone()
-    };
+/// The active calls of a thread.
+#[derive(Clone)]
+pub(crate) struct Stack {
+    /// Innermost first.
+    pub frames: Vec<Frame>,
+}
+
+/// Looks up each offset once.
+pub(crate) struct Names<'a> {
+    symbols: Option<Symbols<'a>>,
+    known: HashMap<u64, Vec<Frame>>,
+}
+
+impl<'a> Names<'a> {
+    pub fn new(image: &'a Image) -> Self {
+        Self { symbols: image.symbols(), known: HashMap::new() }
+    }
+
+    pub fn of(&mut self, offsets: &[u64]) -> Stack {
+        let frames = offsets.iter().flat_map(|&offset| {
+            let look_up = || self.symbols.as_ref().map(|it| it.frames(offset)).unwrap_or_default();
+            self.known.entry(offset).or_insert_with(look_up).clone()
+        });
+        Stack { frames: frames.collect() }
+    }
+}
+
+pub(crate) fn name_sites(trace: &Trace, names: &mut Names) -> Vec<Named> {
     let mut sites: Vec<_> = trace.exits.iter().collect();
     sites.sort_by_key(|(site, _)| (site.usercall, &site.stack));
     (sites.into_iter())
         .map(|(site, tally)| Named {
             usercall: site.usercall,
             parks: site.parks,
-            frames: site.stack.iter().flat_map(|offset| frames(*offset)).collect(),
+            stack: names.of(&site.stack),
             tally: *tally,
         })
         .collect()
 }
 
-impl Named {
+impl Stack {
     /// The innermost function that is not Rust's own library, else a name for all of that.
     pub fn caller(&self) -> &str {
         match self.frames.iter().find(|frame| !is_library(frame)) {
@@ -43,6 +64,11 @@ impl Named {
             None if self.frames.is_empty() => UNKNOWN,
             None => "(std's start and end)",
         }
+    }
+
+    /// The file and line of the [caller](Self::caller), if the image has debug information.
+    pub fn line(&self) -> Option<&str> {
+        self.frames.iter().find(|frame| !is_library(frame))?.location.as_deref()
     }
 
     /// What a thread that parks is waiting for.
@@ -65,7 +91,7 @@ impl Named {
         marks.into_iter().find(|(mark, _)| passes_through(mark)).map_or("other", |(_, kind)| kind)
     }
 
-    /// From `main` to the usercall. Of each stretch of library functions only the first is kept:
+    /// From `main` inwards. Of each stretch of library functions only the first is kept:
     /// the one that the user called.
     pub fn path(&self) -> Vec<&str> {
         let outermost_first = self.frames.iter().rev().skip_while(|frame| is_library(frame));
@@ -78,16 +104,26 @@ impl Named {
 }
 
 /// Debug information gives the source's place. Without it, the name must do.
-fn is_library(frame: &Frame) -> bool {
+pub(crate) fn is_library(frame: &Frame) -> bool {
     let path = frame.function.trim_start_matches(['<', '&']).trim_start_matches("mut ");
     // `<T as std::Trait>::method` is the library's too.
     let path =
         path.split_once(" as ").filter(|(of, _)| !of.contains("::")).map_or(path, |(_, rest)| rest);
+    let starts = [
+        "std::",
+        "core::",
+        "alloc::",
+        "test::",
+        "dlmalloc::",
+        "compiler_builtins::",
+        "__rust",
+        "__rdl_",
+    ];
+    let names =
+        ["main", "entry", "sgx_entry", "usercall", "memcpy", "memmove", "memset", "memcmp", "bcmp"];
     frame.location.as_ref().is_some_and(|at| at.starts_with("/rustc/"))
-        || ["std::", "core::", "alloc::", "test::", "__rust"]
-            .iter()
-            .any(|start| path.starts_with(start))
-        || ["main", "entry", "sgx_entry"].contains(&path) && frame.location.is_none()
+        || starts.iter().any(|start| path.starts_with(start))
+        || names.contains(&path) && frame.location.is_none()
 }
 
 #[cfg(test)]

@@ -2,7 +2,6 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::time::Duration;
 
 use samovar_host::Backend;
 use samovar_host::cost::{CostModel, unpadded_round_trip};
@@ -10,7 +9,8 @@ use samovar_host::observe::{Observation, Tally};
 use samovar_image::Image;
 use serde::Serialize;
 
-use super::stacks::{Named, name_sites};
+use super::stacks::{Named, Names, name_sites};
+use super::time::{Slice, Time, slices};
 use super::{Advice, advice};
 
 /// Where an enclave's time went. Times are in seconds and added up over threads.
@@ -20,12 +20,14 @@ pub struct Profile {
     pub backend: &'static str,
     /// Where the cost of a transition comes from.
     pub cost_model: CostModel,
-    /// Measured: time in the enclave and in the host, less waits for other threads.
+    /// Measured: the processor time of its threads, in the enclave and in the host.
     pub measured_seconds: f64,
     /// Modelled: what all the transitions would take on hardware.
     pub modelled_transition_seconds: f64,
     /// Modelled: their part of the run on hardware, from 0 to 1.
     pub modelled_transition_share: f64,
+    /// Measured: where the processor time went.
+    pub time: Time,
     /// All exits.
     pub total: Exits,
     /// Exits by usercall, most first.
@@ -40,6 +42,8 @@ pub struct Profile {
     pub advice: Vec<Advice>,
     #[serde(skip)]
     pub(crate) sites: Vec<Named>,
+    #[serde(skip)]
+    pub(crate) slices: Vec<Slice>,
 }
 
 /// A group of exits.
@@ -88,7 +92,9 @@ impl Profile {
     /// Analyses a run that was watched on `backend` with no padding.
     pub fn new(seen: &Observation, image: &Image, backend: Backend, cost_model: CostModel) -> Self {
         let (trace, round_trip) = (&seen.trace, cost_model.round_trip().as_secs_f64());
-        let sites = name_sites(trace, image);
+        let mut names = Names::new(image);
+        let sites = name_sites(trace, &mut names);
+        let slices = slices(trace, image, &mut names, &sites);
         let ranked = |key: fn(&Named) -> &str| {
             let groups = group(&sites, key).into_iter();
             let mut groups: Vec<_> =
@@ -102,9 +108,7 @@ impl Profile {
             round_trip,
         );
 
-        let working: Duration =
-            sites.iter().filter(|site| !site.parks).map(|site| site.tally.in_host).sum();
-        let measured_seconds = (trace.inside + working).as_secs_f64();
+        let measured_seconds = trace.working.as_secs_f64();
         // The measured time holds each transition once already, at this back end's own price.
         let paid = match backend {
             Backend::Sim => unpadded_round_trip().as_secs_f64() * total.exits as f64,
@@ -122,7 +126,7 @@ impl Profile {
         };
         Self {
             backend: backend.name(),
-            cost_model,
+            cost_model: cost_model.without_terms(),
             measured_seconds,
             modelled_transition_seconds: total.modelled_seconds,
             modelled_transition_share: if total.exits == 0 {
@@ -132,11 +136,13 @@ impl Profile {
             },
             total,
             by_usercall: ranked(|site| site.usercall.name()),
-            by_function: ranked(Named::caller),
+            by_function: ranked(|site| site.stack.caller()),
             waits: waits(&sites),
-            advice: advice::advise(&sites, round_trip, &memory, image),
+            advice: advice::advise(&sites, &slices, round_trip, &memory, image),
+            time: Time::new(trace, &slices),
             memory,
             sites,
+            slices,
         }
     }
 }
@@ -155,8 +161,9 @@ impl Exits {
 }
 
 fn waits(sites: &[Named]) -> Vec<Wait> {
-    let groups =
-        group(sites.iter().filter(|site| site.parks), |site| (site.caller(), site.awaited()));
+    let groups = group(sites.iter().filter(|site| site.parks), |site| {
+        (site.stack.caller(), site.stack.awaited())
+    });
     let mut waits: Vec<_> = (groups.into_iter())
         .map(|((function, on), tally)| Wait {
             function: function.into(),

@@ -2,13 +2,13 @@
 
 use std::fmt;
 
-use samovar_command::text::{Table, one_line, percent, quantity};
+use samovar_command::text::{Table, count, one_line, percent, quantity};
 use samovar_image::Size;
 
-use super::{Exits, Profile};
+use super::{Exits, Profile, Spent, Time};
 
 const MOST_ROWS: usize = 12;
-const LONGEST_NAME: usize = 64;
+const LONGEST_NAME: usize = 44;
 
 fn seconds(value: f64) -> String {
     quantity(value, "s")
@@ -23,14 +23,8 @@ fn name(name: &str) -> String {
 }
 
 fn exits(heading: &str, groups: &[Exits]) -> Table {
-    let mut table = Table::new([
-        heading,
-        "exits",
-        "bytes in",
-        "bytes out",
-        "in the host",
-        "transitions (modelled)",
-    ]);
+    let mut table =
+        Table::new([heading, "exits", "bytes in", "bytes out", "in the host", "transitions"]);
     for group in groups.iter().take(MOST_ROWS) {
         let counts = [group.exits, group.bytes_in, group.bytes_out].map(|count| count.to_string());
         let times = [group.host_seconds, group.modelled_seconds].map(seconds);
@@ -42,12 +36,60 @@ fn exits(heading: &str, groups: &[Exits]) -> Table {
     table
 }
 
+fn spent(heading: &str, groups: &[Spent], whole: f64, shorten: fn(&str) -> String) -> Table {
+    let mut table = Table::new([heading, "processor time", "share", "of that, at LVI fences"]);
+    for group in groups.iter().take(MOST_ROWS) {
+        let fences = (group.lvi_seconds > 0.0).then(|| seconds(group.lvi_seconds));
+        table.row([
+            shorten(&group.name),
+            seconds(group.seconds),
+            percent(group.seconds / whole),
+            fences.unwrap_or_default(),
+        ]);
+    }
+    if groups.len() > MOST_ROWS {
+        table.row([format!("({} more in --json)", groups.len() - MOST_ROWS)]);
+    }
+    table.without_empty_columns()
+}
+
+/// The end of a path says the most.
+fn place(location: &str) -> String {
+    let location = one_line(location);
+    match location.char_indices().nth_back(LONGEST_NAME) {
+        Some((start, _)) => format!("…{}", &location[start..]),
+        None => location,
+    }
+}
+
+impl fmt::Display for Time {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.by_kind.is_empty() {
+            return writeln!(
+                f,
+                "It has no samples of processor time: they take a run of some milliseconds on `sim`."
+            );
+        }
+        let samples = count(self.samples.try_into().unwrap_or(usize::MAX), "sample");
+        writeln!(f, "Where the processor time went (measured, with {samples} in the enclave):")?;
+        writeln!(f, "{}", spent("kind of work", &self.by_kind, self.seconds, name))?;
+        writeln!(f, "{}", spent("function", &self.by_function, self.seconds, name))?;
+        match self.by_line.is_empty() {
+            true => writeln!(
+                f,
+                "For lines, build with `debug = \"line-tables-only\"` in cargo's profile."
+            ),
+            false => write!(f, "{}", spent("line", &self.by_line, self.seconds, place)),
+        }
+    }
+}
+
 impl fmt::Display for Profile {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let place = if self.backend == "sim" { "in the simulator" } else { "on SGX" };
         writeln!(
             f,
-            "Measured {place}: {} exits in {} of work.",
+            "Measured {place}: {} exits in {} of processor time.",
             self.total.exits,
             seconds(self.measured_seconds)
         )?;
@@ -61,7 +103,8 @@ impl fmt::Display for Profile {
         )?;
         writeln!(
             f,
-            "{}\n{}",
+            "{}\nWhere it left the enclave (the time of transitions is modelled):\n{}\n{}",
+            self.time,
             exits("function", &self.by_function),
             exits("usercall", &self.by_usercall)
         )?;
@@ -106,7 +149,7 @@ impl fmt::Display for Profile {
             )?;
         }
         if self.advice.is_empty() {
-            write!(f, " none; transitions are not what slows it.")?;
+            write!(f, " none; `samovar bench crate` also predicts the cost of its memory.")?;
         }
         Ok(())
     }

@@ -116,7 +116,8 @@ impl Suite for Aggregate {
 
     fn cases(&self, request: &Request<'_>) -> Result<Vec<Case>> {
         let calls = self.calls(request)?;
-        let mut cases = calls.headlines()?;
+        let predicted = |case: Case| case.predicted_by(request.launcher.predictor());
+        let mut cases: Vec<_> = calls.headlines()?.into_iter().map(predicted).collect();
         cases.extend(served::cases(&calls.backends, calls.mechanism)?);
         cases.extend(calls.sweeps(self.calibrated.get())?);
         cases.extend(accuracy::cases(request.full)?);

@@ -91,8 +91,8 @@ impl Suite for Events {
         let in_stages = request.named || request.full;
         let switch =
             || -> Work { Box::new(move |_, home| press::measure(home, presses, in_stages)) };
-        let mut cases =
-            vec![on_backends(Case::new("switch").headline(true), &stages::MODULES, &switch)];
+        let press = Case::new("switch").headline(true).predicted_by(request.launcher.predictor());
+        let mut cases = vec![on_backends(press, &stages::MODULES, &switch)];
         cases.extend([25, 120].into_iter().filter(|_| !is_mixed).map(|bytes: usize| {
             on_backends(Case::new("echo").param("bytes", bytes), &["light_switch"], &|| {
                 Box::new(move |_, home| echo(home, bytes))

@@ -179,5 +179,6 @@ fn case(
         .variants(in_sorts.then(|| yardstick(experiment.clients)).transpose()?)
         .variants(request.launcher.backends().into_iter().map(variant))
         .headline(name == "token")
+        .predicted_by(request.launcher.predictor().filter(|_| name == "token"))
         .without_noise_floor())
 }

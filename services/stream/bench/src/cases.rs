@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use samovar_command::{Error, Result};
 use samovar_lab::scaling::{Scaling, Step, Sweep};
-use samovar_lab::{Case, Metric, Sample, Variant};
+use samovar_lab::{Case, Metric, Predictor, Sample, Variant};
 use samovar_stream_protocol::Work;
 
 use super::arguments::{Arguments, CLIENTS};
@@ -31,6 +31,7 @@ pub(super) struct Cases<'a> {
     pub arguments: Arguments,
     pub subjects: Vec<Rc<Subject>>,
     pub shared: &'a Rc<Shared>,
+    pub predictor: Option<Rc<dyn Predictor>>,
 }
 
 impl Cases<'_> {
@@ -47,16 +48,20 @@ impl Cases<'_> {
         Ok(cases)
     }
 
+    fn headline(&self, case: Case) -> Case {
+        case.headline(true).predicted_by(self.predictor.clone())
+    }
+
     fn pipelined(&self) -> Case {
         let (clients, depth) = (4, 128);
         let experiment = self.light(clients, self.messages(250_000), depth);
         let case = Case::new(PIPELINED).param("clients", clients).param("depth", depth);
-        self.case(case.headline(true), experiment, |outcome| outcome.throughput())
+        self.case(self.headline(case), experiment, |outcome| outcome.throughput())
     }
 
     fn waiting(&self) -> Case {
         let experiment = self.light(1, self.messages(2000), 1);
-        self.case(Case::new(WAITING).headline(true), experiment, |outcome| outcome.throughput())
+        self.case(self.headline(Case::new(WAITING)), experiment, |outcome| outcome.throughput())
     }
 
     /// At least a second, and enough replies for p99.9.

@@ -66,7 +66,13 @@ impl Suite for Stream {
 
     fn cases(&self, request: &Request<'_>) -> Result<Vec<Case>> {
         let subjects = subjects::choose(request, &mut Description::default())?;
-        cases::Cases { arguments: request.arguments()?, subjects, shared: &self.shared }.all()
+        cases::Cases {
+            predictor: request.launcher.predictor(),
+            arguments: request.arguments()?,
+            subjects,
+            shared: &self.shared,
+        }
+        .all()
     }
 
     fn finish(&self, request: &Request<'_>, results: &Results, output: &Output) -> Result<()> {

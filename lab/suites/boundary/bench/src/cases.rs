@@ -142,11 +142,14 @@ impl<'a> Planner<'a> {
         if !self.backends.iter().any(|backend| backend == HARDWARE) {
             warnings.push(
                 "the simulator has no memory encryption, which is what slows random access in an \
-                 enclave; measure it on sgx"
+                 enclave; read the prediction, or measure it on sgx"
                     .into(),
             );
         }
-        let case = |bytes| self.case(&job(bytes)).param("working_set_bytes", bytes);
+        let case = |bytes| {
+            let case = self.case(&job(bytes)).param("working_set_bytes", bytes);
+            case.predicted_by(self.request.launcher.predictor())
+        };
         sizes.into_iter().map(|bytes| case(bytes).warn(warnings.clone())).collect()
     }
 

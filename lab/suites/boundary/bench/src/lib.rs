@@ -1,7 +1,6 @@
-//! `samovar bench boundary` and `samovar calibrate`.
+//! `samovar bench boundary`.
 
 mod arguments;
-mod calibrate;
 mod cases;
 mod files;
 mod import;
@@ -23,7 +22,6 @@ use samovar_lab::{Case, Request, Results, Runner, Suite};
 use samovar_meter::Meter;
 
 use arguments::{Arguments, subject};
-pub use calibrate::Command;
 use cases::Planner;
 use files::Files;
 

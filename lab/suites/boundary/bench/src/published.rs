@@ -15,12 +15,12 @@ pub(crate) fn tables() -> Vec<Published> {
         .caveat(
             "Each cell is one unpinned run, and cells that run the same code as none differ from \
              it by -35% to +54%. Its sealed_file unseals 985 bytes, and its crypto has no \
-             cryptographic primitive. The default cost model is made from the first cell.",
+             cryptographic primitive. The cost model `published` is made from the first cell.",
         );
     let source = "DataManagementLab/sgxv2-analytical-query-processing-benchmarks";
     let memory = Published::new("Random reads, as a multiple of native", source, "SGX2 hardware")
         .columns(["working set", "1 MiB", "256 MiB", "8 GiB"])
         .row("enclave", ["1.0", "2.0", "2.9"])
-        .caveat("The simulator does not encrypt memory, so it cannot show this cost.");
+        .caveat("The simulator does not encrypt memory, so only the prediction has this cost.");
     vec![matrix, memory]
 }

@@ -90,6 +90,7 @@ fn case(
         .variants(request.on_backends(&ours))
         .variants(peer)
         .variants(limit::variant(algorithm, records).filter(|_| request.named || request.full))
+        .predicted_by(request.launcher.predictor().filter(|_| records >= HEADLINE_RECORDS))
         .cores(1)
         .headline(algorithm == Algorithm::Sort && records == HEADLINE_RECORDS))
 }
