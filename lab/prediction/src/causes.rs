@@ -30,42 +30,31 @@ impl Cause {
             Self::Memory => "random memory access",
             Self::Paging => "paging",
             Self::Leaves => "EREPORT and EGETKEY",
-            Self::Unsplit => "other differences that the simulator shows",
+            Self::Unsplit => "other differences from Linux",
         }
     }
 
-    /// `needs_lvi` says whether the hardware is open to load value injection.
+    /// What to do, as a command that goes on from "To save it,". `needs_lvi` says whether the
+    /// hardware is open to load value injection.
     pub(crate) fn remedy(self, needs_lvi: bool) -> &'static str {
         match self {
-            Self::Allocator => {
-                "Reuse buffers, or choose an allocator with a cache for each thread."
-            }
-            Self::CpuFeatures => {
-                "Build with --cpu set to the servers' CPU, so that libraries use its instructions."
-            }
+            Self::Allocator => "reuse buffers, or choose an allocator with a cache for each thread",
+            Self::CpuFeatures => "build with --cpu set to the servers' CPU",
             Self::StoreBypass => {
-                "Unroll hot loops, so that they compute several addresses before they store to any."
+                "make hot loops compute several addresses before they store to any"
             }
-            Self::SgxStd => {
-                "Run `samovar profile` to see whether it is memcpy, locks or thread-locals."
-            }
+            Self::SgxStd => "copy and lock less; `samovar profile` shows where",
             Self::Lvi if needs_lvi => {
-                "This hardware needs it; an SGX2 server can run a build with --hardening none."
+                "move to an SGX2 server, which can run a build with --hardening none"
             }
-            Self::Lvi => {
-                "Build with --hardening none, as this hardware is not open to load value injection."
-            }
+            Self::Lvi => "build with --hardening none, as this hardware does not need it",
             Self::Transitions => {
-                "Buffer reads and writes; `samovar profile` names the functions that exit."
+                "buffer or batch the calls to the host; `samovar profile` shows them"
             }
-            Self::Memory => {
-                "Partition the data so that each step touches less than 8 MiB, or visit it in order."
-            }
-            Self::Paging => {
-                "Work on less data at a time, or use a machine with more enclave memory."
-            }
-            Self::Leaves => "Keep keys and reports, and do not ask for them again.",
-            Self::Unsplit => "Run `samovar profile` to see where the time goes.",
+            Self::Memory => "visit the data in order, or in parts of under 8 MiB",
+            Self::Paging => "work on less data at a time, or get more enclave memory",
+            Self::Leaves => "keep keys and reports, and do not ask for them again",
+            Self::Unsplit => "start with `samovar profile`, which shows where the time goes",
         }
     }
 }

@@ -5,19 +5,23 @@
 //! core, inside an enclave and outside, and only the ratio of those two times is used. So this
 //! machine's own speed is in neither. `docs/internals/prediction.md` explains the method.
 
+mod bill;
 mod causes;
 mod combine;
 mod estimate;
 mod figures;
 mod findings;
+mod image;
 mod replay;
+#[cfg(test)]
+mod tests;
 
 use std::ffi::OsString;
 use std::path::Path;
 use std::rc::Rc;
 
 use samovar_command::{Context, Error, Result};
-use samovar_host::cost::{CostModel, Terms};
+use samovar_host::cost::{CostModel, Terms, unpadded_round_trip};
 use samovar_host::cpu;
 use samovar_host::observe::excerpts::{FOLDER_VARIABLE, Recording};
 use samovar_lab::results::{Measurement, Prediction};
@@ -41,6 +45,8 @@ pub const BUSY_SHARE: &str = "busy_share";
 /// The model of one kind of hardware.
 pub struct Model {
     round_trip_ns: f64,
+    /// The part of a round trip that the simulator takes by itself, and does not pad.
+    unpadded_ns: f64,
     terms: Terms,
     /// Whether this machine has the same cores, so that what depends on them can be measured.
     has_same_cores: bool,
@@ -54,6 +60,7 @@ impl Model {
         let terms = model.terms.as_deref()?.clone();
         Some(Rc::new(Self {
             round_trip_ns: model.round_trip_ns,
+            unpadded_ns: unpadded_round_trip().as_secs_f64() * 1e9,
             has_same_cores: terms.cpus.contains(&cpu::Model::current()),
             is_mitigated_here: model.store_bypass_mitigation && model.shortfall().is_none(),
             terms,

@@ -48,7 +48,7 @@ pub struct PredictedCause {
     pub saves_share: f64,
     /// That saving as a time, if the metric is one.
     pub saves_seconds: Option<f64>,
-    /// How to remove it.
+    /// How to remove it, as a command with no capital and no full stop.
     pub remedy: String,
 }
 

@@ -8,6 +8,9 @@ use samovar_image::{Image, Thread};
 use crate::{Platform, Position};
 
 const DEEPEST: usize = 256;
+const LFENCE: [u8; 3] = [0x0f, 0xae, 0xe8];
+/// The opcode of a POP into the first register.
+const POP: u8 = 0x58;
 
 pub(crate) struct Unwinder<'a> {
     image: &'a Image,
@@ -60,6 +63,33 @@ impl<'a> Unwinder<'a> {
             rsp: place.rsp + 8,
             ..place
         })
+    }
+
+    /// As [`walk`](Self::walk), for a thread that was interrupted at any instruction. The tables do
+    /// not describe the fenced jumps that hardening puts in place of a return or an indirect call.
+    pub fn walk_interrupted(&mut self, place: Position, offsets: &mut Vec<u64>) {
+        let at = place.rip.wrapping_sub(self.platform.base());
+        let fenced_jump = [0, LFENCE.len() as u64].into_iter().find_map(|back| {
+            let start = at.checked_sub(back + 2)?;
+            let (before, rest) = self.image.layout().bytes_from(start)?.split_first_chunk::<2>()?;
+            match rest.strip_prefix(&LFENCE)? {
+                [0xff, jump @ 0xe0..=0xe7, ..] | [0x41, 0xff, jump @ 0xe0..=0xe7, ..] => {
+                    Some(before[1] == POP + (jump & 7))
+                }
+                _ => None,
+            }
+        });
+        match (fenced_jump, self.caller_of_new_call(place)) {
+            // The return address has been popped, but nothing has overwritten it.
+            (Some(true), _) => {
+                self.walk(Position { rsp: place.rsp.wrapping_sub(8), ..place }, offsets)
+            }
+            (Some(false), Some(caller)) => {
+                self.walk(caller, offsets);
+                offsets.insert(0, at);
+            }
+            _ => self.walk(place, offsets),
+        }
     }
 
     /// Replaces `offsets` by one offset within each active call, innermost first.

@@ -7,7 +7,9 @@ mod operation;
 pub mod rewrite;
 mod survey;
 
-pub use operation::{Access, GeneralRegisters, Operation, RegisterSet};
+pub use operation::{
+    Access, GeneralRegisters, Operation, RegisterSet, is_atomic, reads_through_pointer,
+};
 pub use survey::{
     CpuidFeature, Hardening, Illegal, Instruction, Mnemonic, Survey, decode, is_avx512, is_illegal,
     name,

@@ -1,7 +1,8 @@
 //! What one instruction needs and makes, as far as its timing depends on that.
 
 use iced_x86::{
-    FlowControl, Instruction, InstructionInfoFactory, Mnemonic, OpAccess, Register, UsedMemory,
+    FlowControl, Instruction, InstructionInfoFactory, Mnemonic, OpAccess, OpKind, Register,
+    UsedMemory,
 };
 
 /// The general registers in the order of their encoding, from `rax` to `r15`.
@@ -99,17 +100,24 @@ impl Operation {
         is_prefetch(&self.instruction)
     }
 
-    /// Whether it changes memory atomically, as taking a lock does.
-    pub fn is_atomic(&self) -> bool {
-        let exchanges = self.instruction.mnemonic() == Mnemonic::Xchg && !self.accesses.is_empty();
-        exchanges || self.instruction.has_lock_prefix()
-    }
-
     /// Whether a CPU has to guess which instruction follows. It never guesses a return wrongly.
     pub fn is_guessed(&self) -> bool {
         use FlowControl::{ConditionalBranch, IndirectBranch, IndirectCall};
         matches!(self.instruction.flow_control(), ConditionalBranch | IndirectBranch | IndirectCall)
     }
+}
+
+/// Whether it changes memory atomically, as taking a lock does.
+pub fn is_atomic(instruction: &Instruction) -> bool {
+    let in_memory = instruction.op_kinds().any(|it| it == OpKind::Memory);
+    instruction.has_lock_prefix() || instruction.mnemonic() == Mnemonic::Xchg && in_memory
+}
+
+/// Whether it loads from anywhere but the stack and static data.
+pub fn reads_through_pointer(instruction: &Instruction) -> bool {
+    let mut factory = InstructionInfoFactory::new();
+    let mut operands = factory.info(instruction).used_memory().iter();
+    operands.any(|it| reads(it.access()) && ![Register::None, Register::RSP].contains(&it.base()))
 }
 
 fn reads(access: OpAccess) -> bool {

@@ -22,6 +22,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             println!("port {}", listener.local_addr()?.port());
             listener.incoming().try_for_each(|client| client?.write_all(b"served"))?;
         }
+        "wander" => {
+            let table: Vec<usize> = (0..1usize << 25).map(|it| it.wrapping_mul(0x9e3779b97f4a7c15) >> 7).collect();
+            println!("{}", (0..2_000_000).fold(1, |at, step| table[(at ^ step) % (1 << 25)]));
+        }
         "idle" => std::thread::sleep(std::time::Duration::MAX),
         _ => return Err("no such command".into()),
     }
@@ -80,10 +84,52 @@ fn every_cause_is_switched_on_in_turn_and_a_planted_one_is_named() {
     assert!(sim["median"].as_f64().unwrap() * sim["modelled_share"].as_f64().unwrap() > 0.29);
 }
 
+fn predicted(results: &Value) -> Option<&Value> {
+    results["comparisons"].as_array().unwrap().iter().find(|it| it["variant"] == "predicted")
+}
+
+/// With one run, what was measured is too unsure to count, unless the machine stalls. So the test
+/// holds the modelled factor, which is what remains of the time without the cause.
+#[test]
+fn random_reads_are_predicted_to_take_twice_as_long_and_far_longer_if_they_page() {
+    let factor = |results: &Value, name: &str| {
+        let causes = predicted(results).unwrap()["prediction"]["causes"].as_array().unwrap();
+        let cause =
+            causes.iter().find(|it| it["name"] == name).unwrap_or_else(|| panic!("{causes:?}"));
+        (1.0 - cause["saves_share"].as_f64().unwrap()).recip()
+    };
+    let options = ["--runs=3", "--heap-size=260M", "--hardening=none", "--on=native,sim"];
+    let (ran, results) = bench(&options, "wander");
+    let lead = ran.succeeded().lines().take(3).collect::<String>();
+    assert!(lead.contains("not measured") && lead.contains("times as long on an Ice Lake enclave"));
+    let found = predicted(&results).unwrap();
+    assert!(found["baseline"] == "native" && found["low"].as_f64() < found["ratio"].as_f64());
+    assert!((1.5..2.2).contains(&factor(&results, "random memory access")), "{found}");
+    assert!((0.48..0.52).contains(&found["prediction"]["start_seconds"].as_f64().unwrap()));
+    assert!(!column(&results["measurements"], "variant").contains(&"predicted"));
+
+    let (ran, results) =
+        bench(&[&options[1..], &["--runs=1", "--epc-size=128M"]].concat(), "wander");
+    assert!(
+        ran.succeeded().contains("with 128 MiB of enclave memory")
+            && factor(&results, "paging") > 10.0
+    );
+}
+
+#[test]
+fn a_few_exits_cost_no_more_than_their_number_times_their_price() {
+    let (ran, results) = bench(&["--runs=6", "--hardening=none", "--stdin=input"], "lines");
+    ran.succeeded();
+    let mut comparisons = results["comparisons"].as_array().unwrap().iter();
+    let added = comparisons.find(|it| it["cause"] == "transitions").unwrap()["added"].as_f64();
+    // Ten lines are thirty exits, and starting and reading take a few more.
+    assert!(added < Some(50.0 * 5.49e-6), "{added:?}");
+}
+
 #[test]
 fn causes_that_the_settings_rule_out_are_left_out() {
     let (ran, results) = bench(&["--runs=1", "--hardening=none", "--cost-model=none"], "lines");
-    ran.succeeded();
+    assert!(ran.succeeded().contains("Nothing is predicted") && predicted(&results).is_none());
     assert_eq!(
         column(&results["comparisons"], "cause"),
         ["the allocator", "CPU features fixed at compile time", "the SGX std"]
@@ -146,6 +192,8 @@ fn bad_arguments_are_refused_before_any_build() {
     bench(&["--bin=other"], "").0.refused(&["--bin: mine"]);
     bench(&["--stdin=missing"], "").0.refused(&["--stdin"]);
     bench(&["--load=true"], "").0.refused(&["--ready"]);
+    bench(&["--epc-size=0"], "").0.refused(&["--epc-size"]);
+    bench(&["--epc-size=1G", "--cost-model=published"], "").0.refused(&["machine profile"]);
     bench(&["--heap-size=0"], "").0.refused(&["heap-size"]);
     samovar(["bench", "crate", "/proc"]).ran().refused(&["not a crate"]);
 }

@@ -48,6 +48,12 @@ fn the_binary_alone_runs_every_suite_and_writes_the_three_files() {
         let sort = seconds(&results, "sort", variant);
         assert_eq!((&sort["params"]["records"], &sort["low"]), (&json!(1 << 18), &Value::Null));
     }
+    let comparisons = results["comparisons"].as_array().unwrap().iter();
+    let mut predicted = Vec::from_iter(
+        comparisons.filter(|it| it["variant"] == "predicted").map(|it| &it["suite"]),
+    );
+    predicted.dedup();
+    assert_eq!(predicted, ["oblivious", "messaging", "aggregate", "stream", "events"]);
     for file in ["report.html", "results.csv"] {
         assert!(
             fs::read_to_string(folder.path().join("out").join(file)).unwrap().contains("pingpong")
@@ -177,8 +183,15 @@ fn ctrl_c_or_a_kill_leaves_no_enclave_behind() {
 fn calibrate_writes_a_model_that_can_be_used_and_says_where_it_is_from() {
     let folder = tempdir().unwrap();
     for on in backends() {
-        let mut calibrate =
-            samovar(["calibrate", "--runs=6", "--on", on.name(), "--cost-model", SLOW_MODEL]);
+        let mut calibrate = samovar([
+            "calibrate",
+            "--runs=6",
+            "--largest=4M",
+            "--on",
+            on.name(),
+            "--cost-model",
+            SLOW_MODEL,
+        ]);
         calibrate.current_dir(&folder).ran().succeeded();
         let model: samovar_host::cost::CostModel =
             folder.path().join("cost-model.json").to_str().unwrap().parse().unwrap();
@@ -187,7 +200,32 @@ fn calibrate_writes_a_model_that_can_be_used_and_says_where_it_is_from() {
             (model.source.contains("not from hardware"), model.round_trip_ns > 0.9e6),
             (simulated, simulated)
         );
+        let terms = model.terms.unwrap();
+        assert_eq!((terms.memory.reads.len(), &terms.ereport_ns.source), (3, &model.source));
+        assert!(terms.paging_ns.source.starts_with("not measured"));
     }
+}
+
+#[test]
+fn accuracy_sets_predictions_beside_hardware_and_a_report_keeps_them() {
+    let folder = tempdir().unwrap();
+    let mut bench = samovar(["bench", "accuracy", "--case=mandelbrot", "--runs=1", "--out=first"]);
+    let ran = bench.current_dir(&folder).ran();
+    let (lead, table) = ran.succeeded().split_once("\nAccuracy\n").unwrap();
+    assert!(
+        lead.contains("on an SGX1 enclave") && table.contains("mandelbrot     1.00×"),
+        "{table}"
+    );
+    let again = samovar(["report", "first", "--out=second"]).current_dir(&folder).ran();
+    assert_eq!(again.succeeded().lines().nth(2), lead.lines().nth(2));
+    for file in ["report.html", "results.md", "results.csv"] {
+        assert!(
+            fs::read_to_string(folder.path().join("second").join(file))
+                .unwrap()
+                .contains("an SGX1 enclave")
+        );
+    }
+    samovar(["bench", "accuracy", "--cost-model=sgx1"]).ran().refused(&["leave out --cost-model"]);
 }
 
 #[test]

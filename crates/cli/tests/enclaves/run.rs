@@ -41,7 +41,7 @@ fn standard_streams_carry_every_byte() {
         assert!(ran.succeeded() == input);
         // Some kernels cannot give the cost model its mitigation, and `sim` says so first.
         let warning =
-            CostModel::published().shortfall().map(|it| format!("samovar: warning: {it}\n"));
+            CostModel::default().shortfall().map(|it| format!("samovar: warning: {it}\n"));
         let own = warning.and_then(|it| ran.stderr.strip_prefix(&it)).unwrap_or(&ran.stderr);
         assert_eq!(own, "1000003 bytes\n");
     }

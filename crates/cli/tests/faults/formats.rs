@@ -44,9 +44,12 @@ fn results_of_format_1_keep_their_figures() {
 }
 
 #[test]
-fn a_cost_model_of_format_1_opens() {
+fn cost_models_of_both_formats_open() {
     let model: CostModel = sample("cost-model-1.json").to_str().unwrap().parse().unwrap();
     assert_eq!((model.round_trip().as_nanos(), model.store_bypass_mitigation), (6824, true));
+    assert!(model.terms.is_none());
+    let profile: CostModel = sample("cost-model-2.json").to_str().unwrap().parse().unwrap();
+    assert_eq!(profile.terms.unwrap().epc_bytes.whole(), 93 << 20);
 }
 
 /// Its image is that of `fuzz/tiny.s`, as a real one has megabytes.

@@ -161,3 +161,34 @@ fn superlinear_scaling_and_too_many_threads_are_named() {
     assert_warns(&results, "an efficiency of 5.00 is above 1");
     assert_warns(&results, "threads=4096): it has more threads than");
 }
+
+#[test]
+fn a_time_budget_cuts_the_runs_unless_the_user_chose_their_number() {
+    let case = || Case::new("slow").variants([taking("old", 1.0, 0.0), taking("new", 2.0, 0.0)]);
+    for (keeps_to_budgets, runs) in [(true, 1), (false, 10)] {
+        let replication = Replication { keeps_to_budgets, ..replication(10) };
+        let results = measure([case().time_budget(std::time::Duration::ZERO)], &replication);
+        assert_eq!(results.measurements[1].samples.len(), runs);
+        assert_eq!(results.warnings.iter().any(|it| it.contains("--runs 6")), keeps_to_budgets);
+    }
+}
+
+#[test]
+fn a_modelled_cause_adds_no_more_than_was_injected_and_only_a_shown_slowdown_is_shared_out() {
+    let chain = |whole: f64| {
+        let padded = move |noise| {
+            Sample::new().with_modelled(Metric::seconds(), whole * noise, 1e-5 / whole)
+        };
+        let variants = [
+            taking("native", 1.0, 0.01),
+            taking("faster", 0.8, 0.01).adds("luck", "native"),
+            synthetic("sim", 0.0, 0.01, padded).adds("transitions", "faster"),
+        ];
+        let results = measure([Case::new("chain").variants(variants)], &replication(10));
+        let causes = crate::results::causes(&results, "test");
+        (causes[1].added, causes.iter().map(|it| it.share).collect::<Vec<_>>())
+    };
+    let ((added, shares), (_, unshown)) = (chain(2.0), chain(1.0));
+    assert!((0.9e-5..1.1e-5).contains(&added), "{added}");
+    assert_eq!((shares, unshown), (vec![None, Some(1.0)], vec![None, None]));
+}

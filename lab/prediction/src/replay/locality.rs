@@ -132,7 +132,10 @@ fn firsts(run: &[Executed], resumptions: &mut HashMap<u64, Resumptions>) -> Vec<
             };
             let is_near = address.abs_diff(*last) <= 8 * LINE;
             let pattern = match () {
-                () if operation.instruction.is_string_instruction() => Pattern::Sweep,
+                // A long copy ends its excerpt.
+                () if operation.instruction.is_string_instruction() && step + 1 == run.len() => {
+                    Pattern::Sweep
+                }
                 () if is_near && (is_next(1) || is_next(2) || stride == *last_stride) => {
                     Pattern::Sweep
                 }

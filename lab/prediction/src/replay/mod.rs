@@ -73,7 +73,7 @@ pub(crate) fn all(recording: &Recording, terms: &Terms) -> Vec<Outcome> {
         let faults = match mitigated {
             _ if !is_paged => Estimate::exact(0.0),
             Some(time) => paging::faults(timed.as_flattened(), terms).map(|it| it / time),
-            None if excerpt.last_moves.is_some() => paging::rate_of_copying(touches, terms),
+            None if excerpt.ends_in_long_move => paging::rate_of_copying(touches, terms),
             None => Estimate::exact(0.0),
         };
         Outcome {

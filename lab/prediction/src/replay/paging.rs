@@ -11,7 +11,7 @@ use super::pipeline::SWEEP_FROM_MEMORY_NS;
 use crate::estimate::Estimate;
 
 /// How far off the size of all the data that a program jumps in or sweeps may be, as a factor.
-const SIZE_ERROR: f64 = 1.15;
+const SIZE_ERROR: f64 = 1.08;
 
 /// Whether the heap that is in use may be more than enclave memory. It is used from the bottom up.
 pub(super) fn may_page(runs: &[Vec<Executed>], heap: &Range<u64>, terms: &Terms) -> bool {

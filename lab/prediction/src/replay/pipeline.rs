@@ -8,7 +8,7 @@
 use std::collections::{HashMap, VecDeque};
 
 use samovar_host::cost::Memory;
-use samovar_image::code::{Mnemonic, Operation, RegisterSet};
+use samovar_image::code::{Mnemonic, Operation, RegisterSet, is_atomic};
 
 use super::Executed;
 use super::locality::{LINE, Touch};
@@ -144,7 +144,7 @@ impl<'a> Core<'a> {
             self.front = self.front.max(self.written[0]);
         }
         let mut inputs = self.ready(operation.reads);
-        if operation.is_atomic() {
+        if is_atomic(&operation.instruction) {
             inputs = inputs.max(self.settled()) + ATOMIC;
         }
         let mut line_for_store = None;
@@ -178,7 +178,7 @@ impl<'a> Core<'a> {
         shift(&mut self.retired, retired);
         if is_mistake {
             self.front = self.front.max(done + WRONG_GUESS);
-        } else if operation.is_atomic() || is_fence(operation) {
+        } else if is_atomic(&operation.instruction) || is_fence(operation) {
             self.front = retired + FENCE;
         }
     }
@@ -258,7 +258,8 @@ fn is_fence(operation: &Operation) -> bool {
     )
 }
 
-/// The cycles until an instruction's result is ready, and for which it occupies the divider.
+/// The cycles until an instruction's result is ready, and for which it keeps the next slow one
+/// waiting, as a division does.
 fn latency(operation: &Operation) -> (f64, f64) {
     use Mnemonic::*;
     match operation.instruction.mnemonic() {
@@ -270,6 +271,7 @@ fn latency(operation: &Operation) -> (f64, f64) {
         Vpand | Vpandn | Vpor | Vpxor | Vandps | Vandpd | Vorps | Vorpd | Vxorps | Vxorpd
         | Vpaddb | Vpaddw | Vpaddd | Vpaddq | Vpsubb | Vpsubd | Vpsubq | Vpshufb | Vpshufd
         | Vpslld | Vpsllq | Vpsrld | Vpsrlq | Vpcmpeqb | Vpcmpeqd | Vpcmpeqq => (1.0, 0.0),
+        _ if operation.instruction.is_string_instruction() => (12.0, 12.0),
         _ if operation.is_vector() => (4.0, 0.0),
         _ => (1.0, 0.0),
     }

@@ -53,7 +53,7 @@ fn replay(
                 .map(|(code, at)| (at, code.to_vec()))
                 .collect(),
             steps: (0..1200).map(&mut step).collect(),
-            last_moves: None,
+            ends_in_long_move: false,
         }
     };
     let totals = Totals { heap: HEAP..2 * HEAP, ..Totals::default() };

@@ -13,11 +13,13 @@ pub(crate) fn explanation(prediction: &Prediction) -> Vec<String> {
 }
 
 fn cause(cause: &PredictedCause) -> String {
-    let share = text::percent(cause.saves_share);
-    let saving = match cause.saves_seconds {
-        Some(seconds) => format!("{}, or {share} of the time", text::quantity(seconds, "s")),
-        None => format!("{share} of the time"),
-    };
-    let how = if cause.modelled { "modelled" } else { "measured here" };
-    format!("Without {} it would save {saving} ({how}). {}", cause.name, cause.remedy)
+    let time = cause.saves_seconds.map(|it| format!("{}, ", text::quantity(it, "s")));
+    format!(
+        "{} of the time ({}{}) goes to {}. To save it, {}.",
+        text::percent(cause.saves_share),
+        time.unwrap_or_default(),
+        if cause.modelled { "modelled" } else { "measured here" },
+        cause.name,
+        cause.remedy
+    )
 }

@@ -54,7 +54,7 @@ impl Probe for StackSampler<'_> {
 
     fn inside(&self, place: Position) -> bool {
         let (time, mut stack) = (Duration::from_nanos(self.stopwatch.lap()), Vec::new());
-        self.unwinder.borrow_mut().walk(place, &mut stack);
+        self.unwinder.borrow_mut().walk_interrupted(place, &mut stack);
         self.page.log().add_sample(stack, time);
         false
     }

@@ -18,7 +18,7 @@ use sgx_isa::SecinfoFlags;
 
 pub(crate) use enter::imitate_round_trip;
 pub use leaves::Leaves;
-pub(crate) use sampler::{Probe, sampled};
+pub(crate) use sampler::{Next, Probe, Repeated, sampled};
 
 use crate::os::{self, Mapping};
 use crate::{Error, Fault, FaultKind, Gate, PanicSink, Platform, Registers};

@@ -1,11 +1,14 @@
 //! Interrupting an enclave thread as it uses processor time, and stepping it one instruction at a
 //! time. The handlers run on the thread's signal stack, so nothing is written to the enclave's.
 
+use std::arch::asm;
 use std::cell::Cell;
 use std::sync::Once;
 use std::{io, mem, ptr};
 
-use libc::{REG_EFL, REG_RBP, REG_RIP, REG_RSP, c_int};
+use libc::{
+    REG_EFL, REG_RAX, REG_RBP, REG_RBX, REG_RCX, REG_RDI, REG_RDX, REG_RIP, REG_RSI, REG_RSP, c_int,
+};
 use samovar_image::code::GeneralRegisters;
 
 use super::enter::VISIT;
@@ -16,6 +19,7 @@ use crate::{Position, os};
 const INTERVAL_NANOSECONDS: i64 = 1_000_000;
 
 const TRAP_FLAG: u64 = 0x100;
+const DIRECTION_FLAG: u64 = 0x400;
 
 /// What is told of one thread's interruptions. It is called in signal handlers.
 pub(crate) trait Probe {
@@ -28,10 +32,30 @@ pub(crate) trait Probe {
     fn inside(&self, place: Position) -> bool;
 
     /// The thread is about to run the instruction at `rip`, which may be the first one after an
-    /// exit. Returns whether to stop it again after that one.
-    fn step(&self, _rip: u64, _registers: &GeneralRegisters) -> bool {
-        false
+    /// exit.
+    fn step(&self, _rip: u64, _registers: &GeneralRegisters) -> Next {
+        Next::Run
     }
+}
+
+/// What becomes of a thread that is being stepped.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Next {
+    /// It runs freely again.
+    Run,
+    /// It stops again after this instruction.
+    Step,
+    /// This instruction, of so many bytes, is done for it. Stepping would stop after each element.
+    Repeat(Repeated, usize),
+}
+
+/// The repeated string instructions of which the SGX `std` makes `memcpy` and `memset`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Repeated {
+    MoveBytes,
+    MoveWords,
+    StoreBytes,
+    StoreWords,
 }
 
 thread_local! {
@@ -129,12 +153,48 @@ pub(super) fn on_trap(context: &mut Context) -> bool {
 
 fn step(probe: &dyn Probe, context: &mut Context) {
     use libc::{REG_R8, REG_R9, REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15};
-    use libc::{REG_RAX, REG_RBX, REG_RCX, REG_RDI, REG_RDX, REG_RSI};
     let registers = [
         REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP, REG_RSI, REG_RDI, REG_R8, REG_R9,
         REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15,
     ];
-    let again = probe.step(context.get(REG_RIP), &registers.map(|it| context.get(it)));
+    let again = loop {
+        match probe.step(context.get(REG_RIP), &registers.map(|it| context.get(it))) {
+            Next::Repeat(instruction, length) => {
+                repeat(instruction, context);
+                context.set(REG_RIP, context.get(REG_RIP) + length as u64);
+            }
+            next => break next == Next::Step,
+        }
+    };
     STEPPING.set(again);
     context.set(REG_EFL, context.get(REG_EFL) & !TRAP_FLAG | if again { TRAP_FLAG } else { 0 });
+}
+
+fn repeat(instruction: Repeated, context: &mut Context) {
+    let [mut to, mut from, mut count] = [REG_RDI, REG_RSI, REG_RCX].map(|it| context.get(it));
+    macro_rules! run {
+        ($instruction:literal) => {
+            // SAFETY: it is the instruction that the enclave was about to run, with its registers,
+            // and the image is trusted as any code in the process is. A fault ends the enclave as
+            // its own would. The direction flag is clear again afterwards.
+            unsafe {
+                asm!(
+                    "test {backwards}, {backwards}", "jz 2f", "std", "2:", $instruction, "cld",
+                    backwards = in(reg) context.get(REG_EFL) & DIRECTION_FLAG,
+                    in("rax") context.get(REG_RAX),
+                    inout("rdi") to, inout("rsi") from, inout("rcx") count,
+                    options(nostack),
+                )
+            }
+        };
+    }
+    match instruction {
+        Repeated::MoveBytes => run!("rep movsb"),
+        Repeated::MoveWords => run!("rep movsq"),
+        Repeated::StoreBytes => run!("rep stosb"),
+        Repeated::StoreWords => run!("rep stosq"),
+    }
+    for (register, value) in [(REG_RDI, to), (REG_RSI, from), (REG_RCX, count)] {
+        context.set(register, value);
+    }
 }

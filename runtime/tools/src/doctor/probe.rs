@@ -45,7 +45,7 @@ impl Machine {
                 release: read("/proc/sys/kernel/osrelease").trim().into(),
                 sgx_entry: samovar_host::kernel_can_enter_enclaves(),
                 dev_noexec: dev_is_noexec(&read("/proc/self/mounts")),
-                store_bypass_control: CostModel::published().shortfall().is_none(),
+                store_bypass_control: CostModel::default().shortfall().is_none(),
                 seccomp_filters: read("/proc/sys/kernel/seccomp/actions_avail").contains("trap"),
                 cpuid_faulting: has_flag("cpuid_fault"),
             },

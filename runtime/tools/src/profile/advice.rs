@@ -147,7 +147,12 @@ pub(crate) fn advise(
 /// The seconds that each kind of avoidable work takes, the function with the most of it, and a remedy.
 fn about_the_time(slices: &[Slice]) -> impl Iterator<Item = (f64, String, String)> {
     type Kind = (fn(&Slice) -> bool, &'static str, &'static str);
-    let kinds: [Kind; 4] = [
+    let kinds: [Kind; 5] = [
+        (
+            |it| it.work == Work::Memory,
+            "a few loads that are probably waiting for memory",
+            "visit the data in order or in parts of under 8 MiB, as hardware makes such waits longer still (`samovar bench crate` says by how much)",
+        ),
         (
             |it| matches!(it.work, Work::Allocator | Work::AllocatorLock),
             "the allocator and its lock, which all threads share",
@@ -165,8 +170,8 @@ fn about_the_time(slices: &[Slice]) -> impl Iterator<Item = (f64, String, String
         ),
         (
             |it| it.is_at_fence,
-            "fences against LVI",
-            "build with `--hardening none` for SGX2 servers, which do not need them",
+            "fences against LVI and the loads that they wait for",
+            "build with `--hardening none` for SGX2 servers, which do not need them (`samovar bench crate` measures the gain)",
         ),
     ];
     let whole: f64 = slices.iter().map(|it| it.seconds).sum();

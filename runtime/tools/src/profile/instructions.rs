@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet, VecDeque};
 
 use samovar_image::Image;
-use samovar_image::code::{Instruction, Mnemonic, decode};
+use samovar_image::code::{Instruction, Mnemonic, decode, is_atomic, reads_through_pointer};
 
 /// A loop that waits for a lock has at most this many instructions on either side of its PAUSE.
 const SPIN_LOOP: usize = 3;
@@ -15,6 +15,8 @@ pub(crate) enum Obstacle {
     Lock,
     /// A fence against load value injection.
     Fence,
+    /// A load from anywhere but the stack and static data, and whether a fence follows it.
+    Load { is_fenced: bool },
 }
 
 /// The obstacles at those of the `offsets` that have one.
@@ -38,15 +40,15 @@ pub(crate) fn obstacles(image: &Image, offsets: &HashSet<u64>) -> HashMap<u64, O
 /// holds a thread up, so that is usually the one before.
 fn obstacle(around: &[Instruction]) -> Option<Obstacle> {
     let is = |mnemonic| move |it: &Instruction| it.mnemonic() == mnemonic;
-    let is_atomic = |it: &Instruction| {
-        it.has_lock_prefix()
-            || it.mnemonic() == Mnemonic::Xchg
-                && !(it.op0_register().is_gpr() && it.op1_register().is_gpr())
-    };
     let here = &around[SPIN_LOOP - 1..=SPIN_LOOP];
     if around.iter().any(is(Mnemonic::Pause)) || here.iter().any(is_atomic) {
         Some(Obstacle::Lock)
     } else {
-        here.iter().any(is(Mnemonic::Lfence)).then_some(Obstacle::Fence)
+        let is_fenced = here.iter().any(is(Mnemonic::Lfence));
+        let before = around[..SPIN_LOOP].iter().rfind(|it| it.mnemonic() != Mnemonic::Lfence);
+        match before.is_some_and(reads_through_pointer) {
+            true => Some(Obstacle::Load { is_fenced }),
+            false => is_fenced.then_some(Obstacle::Fence),
+        }
     }
 }

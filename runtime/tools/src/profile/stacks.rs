@@ -21,6 +21,8 @@ pub(crate) struct Named {
 pub(crate) struct Stack {
     /// Innermost first.
     pub frames: Vec<Frame>,
+    /// The function whose machine code was running, be it the library's.
+    pub running: String,
 }
 
 /// Looks up each offset once.
@@ -39,7 +41,9 @@ impl<'a> Names<'a> {
             let look_up = || self.symbols.as_ref().map(|it| it.frames(offset)).unwrap_or_default();
             self.known.entry(offset).or_insert_with(look_up).clone()
         });
-        Stack { frames: frames.collect() }
+        let frames = frames.collect();
+        let running = offsets.first().and_then(|it| self.known[it].last());
+        Stack { frames, running: running.map_or(UNKNOWN, |it| &it.function).into() }
     }
 }
 
@@ -59,9 +63,13 @@ pub(crate) fn name_sites(trace: &Trace, names: &mut Names) -> Vec<Named> {
 impl Stack {
     /// The innermost function that is not Rust's own library, else a name for all of that.
     pub fn caller(&self) -> &str {
-        match self.frames.iter().find(|frame| !is_library(frame)) {
+        // Brief debug information names an inlined closure by its number alone.
+        let own = || self.frames.iter().filter(|frame| !is_library(frame));
+        let starts_work = |it: &Frame| it.function.contains("__rust_begin_short_backtrace");
+        match own().find(|it| !it.function.starts_with("{closure")).or(own().next()) {
             Some(frame) => &frame.function,
             None if self.frames.is_empty() => UNKNOWN,
+            None if self.frames.iter().any(starts_work) => "(a thread's closure)",
             None => "(std's start and end)",
         }
     }
@@ -118,6 +126,7 @@ pub(crate) fn is_library(frame: &Frame) -> bool {
         "compiler_builtins::",
         "__rust",
         "__rdl_",
+        "__llvm_lvi_thunk",
     ];
     let names =
         ["main", "entry", "sgx_entry", "usercall", "memcpy", "memmove", "memset", "memcmp", "bcmp"];

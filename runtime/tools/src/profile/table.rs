@@ -53,12 +53,12 @@ fn spent(heading: &str, groups: &[Spent], whole: f64, shorten: fn(&str) -> Strin
     table.without_empty_columns()
 }
 
-/// The end of a path says the most.
-fn place(location: &str) -> String {
-    let location = one_line(location);
-    match location.char_indices().nth_back(LONGEST_NAME) {
-        Some((start, _)) => format!("…{}", &location[start..]),
-        None => location,
+/// The end of a path, or of a library function's name, says the most.
+fn ending(name: &str) -> String {
+    let name = one_line(name);
+    match name.char_indices().nth_back(LONGEST_NAME) {
+        Some((start, _)) if start > 0 => format!("…{}", &name[start..]),
+        _ => name,
     }
 }
 
@@ -73,13 +73,27 @@ impl fmt::Display for Time {
         let samples = count(self.samples.try_into().unwrap_or(usize::MAX), "sample");
         writeln!(f, "Where the processor time went (measured, with {samples} in the enclave):")?;
         writeln!(f, "{}", spent("kind of work", &self.by_kind, self.seconds, name))?;
-        writeln!(f, "{}", spent("function", &self.by_function, self.seconds, name))?;
+        writeln!(
+            f,
+            "{}",
+            spent(
+                "your function, with what it calls in std",
+                &self.by_function,
+                self.seconds,
+                name
+            )
+        )?;
+        writeln!(
+            f,
+            "{}",
+            spent("running function", &self.by_running_function, self.seconds, ending)
+        )?;
         match self.by_line.is_empty() {
             true => writeln!(
                 f,
                 "For lines, build with `debug = \"line-tables-only\"` in cargo's profile."
             ),
-            false => write!(f, "{}", spent("line", &self.by_line, self.seconds, place)),
+            false => write!(f, "{}", spent("line", &self.by_line, self.seconds, ending)),
         }
     }
 }

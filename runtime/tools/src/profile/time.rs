@@ -1,6 +1,6 @@
 //! Where the processor time went.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 
 use samovar_host::observe::Trace;
 use samovar_image::{Frame, Image};
@@ -8,6 +8,11 @@ use serde::Serialize;
 
 use super::instructions::{Obstacle, obstacles};
 use super::stacks::{Named, Names, Stack, is_library};
+
+/// Ordinary loads spread their time over many instructions. Those with over this share of all the
+/// time each, in a heap larger than a TLB covers, are taken to be waiting for memory.
+const STALLED_SHARE: f64 = 0.08;
+const TLB_REACH: u64 = 8 << 20;
 
 /// Processor time, measured by sampling. Hardware hides it, so it is empty there.
 #[derive(Debug, Serialize)]
@@ -18,9 +23,12 @@ pub struct Time {
     pub seconds: f64,
     /// By the kind of work, most first.
     pub by_kind: Vec<Spent>,
-    /// By the innermost function that is not Rust's own library, most first.
+    /// By the innermost function that is not Rust's own library, with the library functions and
+    /// usercalls that it calls, most first.
     pub by_function: Vec<Spent>,
-    /// By the line of that function, most first. Empty without debug information.
+    /// By the function whose machine code was running, be it the library's, most first.
+    pub by_running_function: Vec<Spent>,
+    /// By the innermost line that is not Rust's own library, most first. Empty without debug information.
     pub by_line: Vec<Spent>,
 }
 
@@ -29,10 +37,10 @@ pub struct Time {
 pub struct Spent {
     /// What it is.
     pub name: String,
-    /// Its time, with the library functions and usercalls that it calls.
+    /// Its time.
     pub seconds: f64,
     /// The part of that which was spent at fences against LVI. A fence waits for the load before
-    /// it, so this is the most that the hardening can cost.
+    /// it, so the hardening usually costs less than this.
     pub lvi_seconds: f64,
 }
 
@@ -44,6 +52,7 @@ pub(crate) enum Work {
     AllocatorLock,
     Lock,
     Copying,
+    Memory,
     Host,
 }
 
@@ -55,6 +64,7 @@ impl Work {
             Self::AllocatorLock => "the allocator's lock",
             Self::Lock => "other locks and atomics",
             Self::Copying => "memcpy, memmove and memset",
+            Self::Memory => "a few loads, probably waiting for memory",
             Self::Host => "the host, serving usercalls",
         }
     }
@@ -104,16 +114,30 @@ pub(crate) fn slices(
     names: &mut Names,
     sites: &[Named],
 ) -> Vec<Slice> {
-    let offsets: HashSet<_> = trace.samples.keys().filter_map(|it| it.first().copied()).collect();
-    let obstacles = obstacles(image, &offsets);
+    let mut by_offset = HashMap::<u64, f64>::new();
+    for (offset, sampled) in
+        trace.samples.iter().filter_map(|(stack, it)| Some((*stack.first()?, it)))
+    {
+        *by_offset.entry(offset).or_default() += sampled.time.as_secs_f64();
+    }
+    let obstacles = obstacles(image, &by_offset.keys().copied().collect());
+    let is_stalled = |offset: &u64| {
+        matches!(obstacles.get(offset), Some(Obstacle::Load { .. }))
+            && by_offset[offset] > trace.working.as_secs_f64() * STALLED_SHARE
+            && trace.peak_heap > Some(TLB_REACH)
+    };
     let inside = BTreeMap::from_iter(&trace.samples).into_iter().map(|(offsets, sampled)| {
         let (stack, obstacle) =
             (names.of(offsets), offsets.first().and_then(|it| obstacles.get(it)).copied());
+        let stalls = offsets.first().is_some_and(is_stalled);
         Slice {
-            work: Work::of(&stack.frames, obstacle),
+            work: if stalls { Work::Memory } else { Work::of(&stack.frames, obstacle) },
             stack,
             usercall: None,
-            is_at_fence: obstacle == Some(Obstacle::Fence),
+            is_at_fence: matches!(
+                obstacle,
+                Some(Obstacle::Fence | Obstacle::Load { is_fenced: true })
+            ),
             seconds: sampled.time.as_secs_f64(),
         }
     });
@@ -134,6 +158,9 @@ impl Time {
             seconds: slices.iter().fold(0.0, |sum, it| sum + it.seconds),
             by_kind: ranked(slices, |it| Some(it.work.name())),
             by_function: ranked(slices, |it| Some(it.stack.caller())),
+            by_running_function: ranked(slices, |it| {
+                it.usercall.is_none().then_some(&*it.stack.running)
+            }),
             by_line: ranked(slices, |it| it.stack.line()),
         }
     }

@@ -5,9 +5,8 @@ use std::hint::black_box;
 
 /// The most flips of a prefix that any order of eight pancakes needs before the smallest is on top.
 pub(crate) fn fannkuch() -> bool {
-    let size = black_box(8);
-    let (mut order, mut turns) = (Vec::from_iter(0..size), vec![0; size]);
-    let (mut pile, mut most) = (order.clone(), 0);
+    let (size, mut most) = (black_box(8), 0);
+    let (mut order, mut turns): ([usize; 16], _) = (array::from_fn(|it| it), [0; 16]);
     // Heap's algorithm visits every order.
     let mut level = 1;
     while level < size {
@@ -17,8 +16,7 @@ pub(crate) fn fannkuch() -> bool {
         }
         order.swap(if level % 2 == 0 { 0 } else { turns[level] }, level);
         (turns[level], level) = (turns[level] + 1, 1);
-        pile.copy_from_slice(&order);
-        let mut flips = 0;
+        let (mut pile, mut flips) = (order, 0);
         while let top @ 1.. = pile[0] {
             pile[..=top].reverse();
             flips += 1;

@@ -28,16 +28,21 @@ pub(crate) fn scan(bytes: usize) -> Kernel {
         let mut is_right = true;
         in_turn(&column, &mut position, lines, |start, lines| {
             for (line, mask) in lines.iter().zip(&mut masks[start..]) {
-                *mask = line
-                    .iter()
-                    .enumerate()
-                    .map(|(at, it)| u64::from((1..=3).contains(it)) << at)
-                    .sum();
+                let words = line.as_chunks().0.iter().map(|it| in_range(u64::from_le_bytes(*it)));
+                *mask = words.enumerate().map(|(at, bits)| bits << (8 * at)).sum();
             }
             is_right &= black_box(&masks)[start] == 1 << (start % 64);
         });
         is_right
     })
+}
+
+/// A bit for each of a word's bytes, which is set if that is from 1 to 3.
+fn in_range(word: u64) -> u64 {
+    const EACH: u64 = u64::MAX / 255;
+    let at_least = |least: u64| (word & (127 * EACH)) + (128 - least) * EACH;
+    let marks = at_least(1) & !at_least(4) & !word & (128 * EACH);
+    (marks >> 7).wrapping_mul(0x0102_0408_1020_4080) >> 56
 }
 
 /// Counts rows of a key and a payload by their key. It computes `UNROLL` indexes before it

@@ -35,8 +35,8 @@ pub struct Excerpt {
     pub code: BTreeMap<u64, Vec<u8>>,
     /// The instructions in the order in which they ran.
     pub steps: Vec<Step>,
-    /// If its last instruction is a repeated string instruction, the bytes that this moves.
-    pub last_moves: Option<u64>,
+    /// Whether its last instruction is a repeated one that copies or fills more than a page.
+    pub ends_in_long_move: bool,
 }
 
 /// One instruction as it ran.

@@ -15,11 +15,14 @@ use super::{Excerpt, Step, Writer};
 use crate::Position;
 use crate::enclave::Running;
 use crate::os::Stopwatch;
-use crate::sim::{Leaves, Probe};
+use crate::sim::{Leaves, Next, Probe, Repeated};
 
 /// The most instructions in an excerpt: several times what a CPU has in flight. Each is a signal,
 /// and takes some microseconds.
 const LENGTH: usize = 1200;
+
+/// An excerpt ends at a repeated instruction that moves more than this.
+const LONGEST_MOVE: u64 = 4096;
 
 /// The processor time between the first excerpts.
 const FIRST_INTERVAL_NANOSECONDS: u64 = 1_500_000;
@@ -73,7 +76,7 @@ impl<'a> Stepper<'a> {
     }
 
     /// Adds the instruction at `rip` to the excerpt. `None` means that the excerpt ends.
-    fn note(&self, rip: u64, registers: &GeneralRegisters) -> Option<()> {
+    fn note(&self, rip: u64, registers: &GeneralRegisters) -> Option<Next> {
         let code = self.image.layout().bytes_from(rip.checked_sub(self.base)?)?;
         let mut decoded = self.decoded.borrow_mut();
         let operation =
@@ -86,10 +89,29 @@ impl<'a> Stepper<'a> {
         let mut excerpt = self.excerpt.borrow_mut();
         excerpt.code.entry(rip).or_insert_with(|| code[..operation.instruction.len()].into());
         excerpt.steps.push(Step { at: rip, addresses: operation.addresses(registers) });
-        // A repeated instruction would stop after every byte.
-        excerpt.last_moves = operation.bytes_left(registers);
-        (excerpt.steps.len() < LENGTH && excerpt.last_moves.is_none()).then_some(())
+        let next = match operation.bytes_left(registers) {
+            None => Next::Step,
+            Some(..=LONGEST_MOVE) => {
+                Next::Repeat(repeated(operation)?, operation.instruction.len())
+            }
+            Some(_) => {
+                excerpt.ends_in_long_move = true;
+                return None;
+            }
+        };
+        (excerpt.steps.len() < LENGTH).then_some(next)
     }
+}
+
+fn repeated(Operation { instruction, .. }: &Operation) -> Option<Repeated> {
+    // Any further prefix would change the size of its addresses, or their segment.
+    Some(match (instruction.mnemonic(), instruction.len()) {
+        (Mnemonic::Movsb, 2) => Repeated::MoveBytes,
+        (Mnemonic::Movsq, 3) => Repeated::MoveWords,
+        (Mnemonic::Stosb, 2) => Repeated::StoreBytes,
+        (Mnemonic::Stosq, 3) => Repeated::StoreWords,
+        _ => return None,
+    })
 }
 
 impl Probe for Stepper<'_> {
@@ -111,15 +133,15 @@ impl Probe for Stepper<'_> {
         self.uncovered.get() >= FIRST_INTERVAL_NANOSECONDS << doublings
     }
 
-    fn step(&self, rip: u64, registers: &GeneralRegisters) -> bool {
-        if self.note(rip, registers).is_some() {
-            return true;
+    fn step(&self, rip: u64, registers: &GeneralRegisters) -> Next {
+        if let Some(next) = self.note(rip, registers) {
+            return next;
         }
         self.writer.taken.fetch_add(1, Relaxed);
         let excerpt = Excerpt { weight: self.uncovered.take(), ..self.excerpt.take() };
-        // The reader misses the time that a lost excerpt stood for, and widens its range.
+        // A disk that is full now is reported when the enclave ends.
         let _ = self.writer.append(Some(excerpt));
         self.stopwatch.lap();
-        false
+        Next::Run
     }
 }
