@@ -38,16 +38,19 @@ impl<'a> Figures<'a> {
 
     /// What one link of a chain of causes multiplies the time by, if the case has that link.
     pub fn step(&self, cause: Cause) -> Option<Estimate> {
-        self.steps(cause).map(|steps| typical(&steps))
+        self.steps(cause).map(|steps| Noisy::of(&steps).estimate())
     }
 
-    /// What the simulator multiplies the time by, without its padding and these links.
+    /// What the simulator multiplies the time by, without its padding and these links. A link that
+    /// was not shown stays in, as its noise would hide a slowdown that was.
     pub fn whole_without(&self, causes: &[Cause]) -> Estimate {
-        let mut ratios = slowdowns(self.sim, self.native);
-        for steps in causes.iter().filter_map(|cause| self.steps(*cause)) {
-            ratios = ratios.iter().zip(steps).map(|(whole, step)| whole / step).collect();
+        let mut whole = Noisy::of(&slowdowns(self.sim, self.native));
+        let links = causes.iter().filter_map(|cause| Some(Noisy::of(&self.steps(*cause)?)));
+        for link in links.filter(|it| it.shown() != 0.0) {
+            whole =
+                Noisy { centre: whole.centre - link.shown(), reach: whole.reach.hypot(link.reach) };
         }
-        typical(&ratios)
+        whole.estimate()
     }
 
     /// The cost model's padding, as a multiple of the native time.
@@ -80,18 +83,33 @@ fn slowdowns(variant: &Measurement, baseline: &Measurement) -> Vec<f64> {
     pairs.map(|(one, other)| time(variant, *one) / time(baseline, *other)).collect()
 }
 
-/// The range is the ratio's interval. The estimate is drawn toward 1 as far as noise could explain
-/// it, because the two sides run much the same code.
-fn typical(ratios: &[f64]) -> Estimate {
-    let Some(ratio) = LogRatio::paired(ratios, &vec![1.0; ratios.len()]) else {
-        return Estimate::exact(1.0);
-    };
-    let reach = ratio.reach(Criteria::default().level).unwrap_or_else(|| {
-        let seen = ratios.iter().map(|it| (it.ln() - ratio.centre).abs()).fold(0.0, f64::max);
-        seen.max(ASSUMED_NOISE / (ratios.len() as f64).sqrt())
-    });
-    let centre = ratio.centre;
-    let shown = if centre.abs() > reach { centre - reach * reach / centre } else { 0.0 };
-    let (low, high) = ((centre - reach).min(shown), (centre + reach).max(shown));
-    Estimate::new(shown, low, high).map(f64::exp)
+/// The logarithm of a measured ratio, and half the width of its interval.
+struct Noisy {
+    centre: f64,
+    reach: f64,
+}
+
+impl Noisy {
+    fn of(ratios: &[f64]) -> Self {
+        let Some(ratio) = LogRatio::paired(ratios, &vec![1.0; ratios.len()]) else {
+            return Self { centre: 0.0, reach: 0.0 };
+        };
+        let reach = ratio.reach(Criteria::default().level).unwrap_or_else(|| {
+            let seen = ratios.iter().map(|it| (it.ln() - ratio.centre).abs()).fold(0.0, f64::max);
+            seen.max(ASSUMED_NOISE / (ratios.len() as f64).sqrt())
+        });
+        Self { centre: ratio.centre, reach }
+    }
+
+    /// The centre, drawn toward 0 as far as noise could explain it. The two sides run much the same
+    /// code, so no difference is the likeliest truth.
+    fn shown(&self) -> f64 {
+        let Self { centre, reach } = *self;
+        if centre.abs() > reach { centre - reach * reach / centre } else { 0.0 }
+    }
+
+    fn estimate(&self) -> Estimate {
+        Estimate::new(self.shown(), self.centre - self.reach, self.centre + self.reach)
+            .map(f64::exp)
+    }
 }

@@ -116,3 +116,11 @@ fn a_rate_that_transitions_halve_is_a_ratio_of_a_half() {
     assert!((0.48..0.52).contains(&found.comparison.ratio) && found.comparison.low < Some(0.48));
     assert_eq!((found.comparison.verdict, causes(&found)), (Verdict::Worse, vec!["transitions"]));
 }
+
+#[test]
+fn a_noisy_link_does_not_hide_a_slowdown_that_was_shown() {
+    let mut figures = chain([1.0, 1.0, 2.8]);
+    figures[1].samples = [0.7, 3.2].repeat(5);
+    let found = predict(&model(false), &figures, &findings(1.0, 1.0));
+    assert!((2.7..2.9).contains(&found.comparison.ratio), "{found:?}");
+}

@@ -129,10 +129,6 @@ fn processor_time_is_split_by_function_line_and_kind_and_is_drawn() {
             && whole <= found["measured_seconds"].as_f64().unwrap() * 1.05
     );
     assert!(seconds_of(&found, "by_kind", "memcpy, memmove and memset") > 0.8 * shovel);
-    assert!(
-        named(&found["time"]["by_function"], "name", "busy::crunch")["lvi_seconds"].as_f64()
-            > Some(0.0)
-    );
     assert!(found["time"]["by_line"][0]["name"].as_str().unwrap().contains("busy.rs:"));
     assert!(fs::read_to_string(svg).unwrap().contains("<title>busy::shovel ("));
 
@@ -152,6 +148,10 @@ fn processor_time_is_split_by_function_line_and_kind_and_is_drawn() {
 fn threads_that_fight_over_the_allocator_are_told_so() {
     let found = profile("busy", &["--json", "--", "allocate"]).ran().json();
     assert!(seconds_of(&found, "by_kind", "the allocator's lock") > 0.0);
+    assert!(
+        named(&found["time"]["by_function"], "name", "busy::churn")["lvi_seconds"].as_f64()
+            > Some(0.0)
+    );
     let advice = found["advice"].as_array().unwrap().iter();
     let mut about_it =
         advice.filter(|it| it["text"].as_str().unwrap().contains("the allocator and its lock"));

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::time::Duration;
 
-use super::{assert_warns, measure, replication, taking};
+use super::{assert_warns, measure, replication, synthetic, taking};
 use crate::results::{Verdict, distinct};
 use crate::run::Replication;
 use crate::scaling::{Scaling, Step, Sweep};

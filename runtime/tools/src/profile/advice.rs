@@ -151,7 +151,7 @@ fn about_the_time(slices: &[Slice]) -> impl Iterator<Item = (f64, String, String
         (
             |it| it.work == Work::Memory,
             "a few loads that are probably waiting for memory",
-            "visit the data in order or in parts of under 8 MiB, as hardware makes such waits longer still (`samovar bench crate` says by how much)",
+            "visit the data in order or in parts of under 8 MiB, as hardware makes such waits longer still (`samovar bench crate` says by how much, and what any hardening adds)",
         ),
         (
             |it| matches!(it.work, Work::Allocator | Work::AllocatorLock),
@@ -169,7 +169,7 @@ fn about_the_time(slices: &[Slice]) -> impl Iterator<Item = (f64, String, String
             "borrow large values, and do not move or clone them",
         ),
         (
-            |it| it.is_at_fence,
+            |it| it.is_at_fence && it.work != Work::Memory,
             "fences against LVI and the loads that they wait for",
             "build with `--hardening none` for SGX2 servers, which do not need them (`samovar bench crate` measures the gain)",
         ),

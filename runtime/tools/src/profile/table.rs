@@ -117,7 +117,7 @@ impl fmt::Display for Profile {
         )?;
         writeln!(
             f,
-            "{}\nWhere it left the enclave (the time of transitions is modelled):\n{}\n{}",
+            "{}\nWhere it left the enclave, with the time of the transitions (modelled):\n{}\n{}",
             self.time,
             exits("function", &self.by_function),
             exits("usercall", &self.by_usercall)
