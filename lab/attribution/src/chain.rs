@@ -53,7 +53,12 @@ pub(crate) fn links(hardening: Hardening, model: &CostModel) -> Vec<Link> {
         ),
         (true, UNHARDENED, Cause::SgxStd, sim(Hardening::None, &unpadded)),
         (hardening == Hardening::Lvi, HARDENED, Cause::Lvi, sim(hardening, &unpadded)),
-        (model.round_trip_ns > 0.0, "+transitions", Cause::Transitions, sim(hardening, model)),
+        (
+            model.round_trip_ns > 0.0 || model.terms.is_some(),
+            "+transitions",
+            Cause::Transitions,
+            sim(hardening, model),
+        ),
     ];
     let mut links = vec![Link { name: NATIVE, cause: None, setup: Setup::Linux(Linux::default()) }];
     links.extend(steps.into_iter().filter(|step| step.0).map(|(_, name, cause, setup)| Link {

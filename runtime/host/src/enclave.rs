@@ -93,18 +93,21 @@ impl Enclave {
     }
 
     /// As [`run`](Self::run), and watches. SIGINT and SIGTERM end the run and not the process, so
-    /// that a server can be watched too; call it before the process has other threads.
+    /// that a server can be watched too; call it before the process has other threads. SIGUSR1
+    /// says that a server is ready, and leaves the processor time so far out of the observation.
     pub fn observe(self, args: &[OsString], watch: Watch) -> Result<Observation, Error> {
         let interrupts = os::Interrupts::hold();
         let running = self.start(args, watch)?;
         let interrupted = Arc::new(AtomicBool::new(false));
         let (enclave, flag) = (Arc::clone(&running), Arc::clone(&interrupted));
+        let ready = Arc::clone(&running);
+        let mark = move || observe::mark(&ready);
         let end = move || {
             flag.store(true, Ordering::Release);
             enclave.ending.report(Ok(Outcome::Success));
         };
         std::thread::Builder::new()
-            .spawn(move || interrupts.wait(end))
+            .spawn(move || interrupts.wait(mark, end))
             .map_err(Error::os("start a thread"))?;
         let (outcome, ended) = running.wait();
         let outcome = Some(outcome?).filter(|_| !interrupted.load(Ordering::Acquire));

@@ -26,6 +26,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             let table: Vec<usize> = (0..1usize << 25).map(|it| it.wrapping_mul(0x9e3779b97f4a7c15) >> 7).collect();
             println!("{}", (0..2_000_000).fold(1, |at, step| table[(at ^ step) % (1 << 25)]));
         }
+        "sparse" => (0..40).for_each(|_| drop(std::hint::black_box(vec![0u8; 40 << 20]))),
         "idle" => std::thread::sleep(std::time::Duration::MAX),
         _ => return Err("no such command".into()),
     }
@@ -114,6 +115,14 @@ fn random_reads_are_predicted_to_take_twice_as_long_and_far_longer_if_they_page(
         ran.succeeded().contains("with 128 MiB of enclave memory")
             && factor(&results, "paging") > 10.0
     );
+}
+
+/// Linux maps zeroed blocks without touching them, which is thousands of times as fast.
+#[test]
+fn the_baseline_keeps_what_only_linux_can_do() {
+    let options = ["--runs=3", "--heap-size=48M", "--hardening=none", "--on=native,sim"];
+    let (ran, results) = bench(&options, "sparse");
+    assert!(predicted(&results).unwrap()["ratio"].as_f64() > Some(3.0), "{}", ran.stdout);
 }
 
 #[test]

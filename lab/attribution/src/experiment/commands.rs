@@ -99,8 +99,10 @@ impl Experiment {
             "LD_PRELOAD",
             if linux.allocator { "observer.so malloc.so" } else { "observer.so" },
         );
-        let heap = if linux.allocator { "SAMOVAR_HEAP_SIZE" } else { "SAMOVAR_COMMIT_BYTES" };
-        command.env(heap, self.settings.heap_size.to_string());
+        command.env("SAMOVAR_HEAP_SIZE", self.settings.heap_size.to_string());
+        if !linux.allocator && self.commits_glibcs_heap.get() {
+            command.env("SAMOVAR_COMMIT_BYTES", self.settings.heap_size.to_string());
+        }
         if linux.fixed_cpu {
             command.env("SAMOVAR_CPU_FEATURES", self.cpu_features.get().expect("it was prepared"));
         }

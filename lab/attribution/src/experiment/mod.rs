@@ -27,6 +27,9 @@ use samovar_host::Payloads;
 /// Below this, the start of the runtime drowns the program's own work.
 const SHORTEST_USEFUL: f64 = 0.005;
 
+/// One run may take this many times as long as another by chance.
+const NOISE: f64 = 1.5;
+
 pub(crate) struct Experiment {
     arguments: Arguments,
     program: Program,
@@ -38,6 +41,8 @@ pub(crate) struct Experiment {
     cpu_features: OnceCell<String>,
     /// Whether the program for Linux asks the CPU for its features.
     has_cpuid: Cell<bool>,
+    /// Whether the baseline runs on a heap that is committed beforehand, as the enclave does.
+    commits_glibcs_heap: Cell<bool>,
     sharing: sharing::Sharing,
     images: RefCell<HashMap<Hardening, PathBuf>>,
     /// The plain Linux run, which every other must agree with.
@@ -76,6 +81,7 @@ impl Experiment {
             scratch,
             cpu_features,
             has_cpuid,
+            commits_glibcs_heap: Cell::new(false),
             sharing,
             images,
             reference,
@@ -115,9 +121,25 @@ impl Experiment {
             let Run { finished, record } =
                 self.run(&Setup::Linux(Linux::default()), runner).map_err(on_linux)?;
             let finished = finished.success().map_err(on_linux)?;
-            self.reference.get_or_init(|| Run { finished, record });
+            let plain = self.reference.get_or_init(|| Run { finished, record });
+            // On such a heap glibc must clear and copy large blocks that it would otherwise only
+            // map. A program that gains from that keeps the gain, which an enclave does not have.
+            self.commits_glibcs_heap.set(true);
+            let committed = self.run(&Setup::Linux(Linux::default()), runner).map_err(on_linux)?;
+            let times = self
+                .seconds(&committed.finished, &committed.record)
+                .zip(self.seconds(&plain.finished, &plain.record));
+            self.commits_glibcs_heap
+                .set(times.is_some_and(|(committed, plain)| committed < plain * NOISE));
         }
         Ok(build_time)
+    }
+
+    fn seconds(&self, finished: &Finished, record: &Record) -> Option<f64> {
+        match self.arguments.load {
+            Some(_) => Some(finished.elapsed.as_secs_f64()),
+            None => record.number("seconds"),
+        }
     }
 
     fn measure(&self, link: &Link, runner: &Runner<'_>) -> Result<Sample> {
@@ -156,10 +178,7 @@ impl Experiment {
                 "it could not be timed; link it dynamically and let it exit in the usual way",
             )
         };
-        let seconds = match self.arguments.load {
-            Some(_) => finished.elapsed.as_secs_f64(),
-            None => record.number("seconds").ok_or_else(untimed)?,
-        };
+        let seconds = self.seconds(&finished, &record).ok_or_else(untimed)?;
         let [busy, injected] =
             ["processor_seconds", "injected_seconds"].map(|it| record.number(it));
         // Threads that run at once can inject more than the time on the wall.

@@ -22,6 +22,11 @@ impl Experiment {
             None => process.wait()?,
             Some(load) => {
                 let ready_line = self.wait_until_ready(&mut process, runner)?;
+                // The costs of a server's start are no part of the load's time. One whose `--ready`
+                // is true too early may not catch signals yet.
+                if matches!(setup, Setup::Enclave { .. }) && catches_marks(process.id()) {
+                    process.notify();
+                }
                 let mut load = shell(load);
                 load.env("READY_LINE", ready_line);
                 let loaded = runner.spawn(load, Streams::default())?.wait()?;
@@ -58,4 +63,9 @@ fn shell(script: &str) -> Command {
     let mut shell = Command::new("/bin/sh");
     shell.args(["-c", "--", script]);
     shell
+}
+
+/// Whether `samovar run` has started the enclave, which it does after it holds its signals.
+fn catches_marks(process: u32) -> bool {
+    std::fs::read_dir(format!("/proc/{process}/task")).is_ok_and(|threads| threads.count() > 2)
 }

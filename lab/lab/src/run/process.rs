@@ -110,6 +110,11 @@ impl Process {
         }
     }
 
+    /// Sends it SIGUSR1, which must not end it.
+    pub fn notify(&self) {
+        self.signal(libc::SIGUSR1);
+    }
+
     /// Asks it to stop with SIGTERM, and waits for its end.
     pub fn stop(self) -> Result<Finished> {
         self.signal(libc::SIGTERM);

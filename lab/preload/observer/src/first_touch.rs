@@ -6,6 +6,7 @@ use std::{mem, ptr};
 
 const PAGE: usize = 4096;
 const TRIAL_PAGES: usize = 256;
+const BATCH_PAGES: usize = 16;
 
 /// What the process had used at some time.
 pub(crate) struct Usage {
@@ -49,9 +50,14 @@ pub(crate) fn time_a_fault() -> Duration {
         if pages == libc::MAP_FAILED {
             return Duration::ZERO;
         }
-        let started = Instant::now();
-        touch(pages.cast(), TRIAL_PAGES * PAGE);
-        let each = started.elapsed().div_f64(TRIAL_PAGES as f64);
+        // The median of several batches, which another process's turn cannot move.
+        let mut batches: [_; TRIAL_PAGES / BATCH_PAGES] = std::array::from_fn(|batch| {
+            let started = Instant::now();
+            touch(pages.cast::<u8>().add(batch * BATCH_PAGES * PAGE), BATCH_PAGES * PAGE);
+            started.elapsed()
+        });
+        batches.sort_unstable();
+        let each = batches[batches.len() / 2].div_f64(BATCH_PAGES as f64);
         libc::munmap(pages, TRIAL_PAGES * PAGE);
         each
     }

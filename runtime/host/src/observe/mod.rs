@@ -116,8 +116,10 @@ impl std::ops::AddAssign for Tally {
 /// Where an enclave's threads note what they see.
 pub(crate) struct Ledger {
     pub watch: Watch,
-    /// The time, and the process's processor time, at the first entry.
-    started: OnceLock<(Instant, Duration)>,
+    /// The time of the first entry.
+    started: OnceLock<Instant>,
+    /// The process's processor time and the injected time, from which on they count.
+    before: Mutex<[Duration; 2]>,
     threads: Vec<Page>,
 }
 
@@ -142,12 +144,16 @@ impl Ledger {
         Self {
             watch,
             started: OnceLock::new(),
+            before: Mutex::default(),
             threads: (0..threads).map(|_| Page::default()).collect(),
         }
     }
 
     pub fn start(&self) {
-        self.started.get_or_init(|| (Instant::now(), os::process_time()));
+        self.started.get_or_init(|| {
+            self.before.lock().unwrap_or_else(PoisonError::into_inner)[0] = os::process_time();
+            Instant::now()
+        });
     }
 
     /// `injected` is all that the cost model has injected on the thread so far.
@@ -162,21 +168,30 @@ impl Ledger {
     }
 }
 
+/// The process's processor time so far, and the time that was injected.
+fn spent(enclave: &Running) -> [Duration; 2] {
+    let injected = |page: &Page| {
+        let most = page.exits.load(Ordering::Relaxed) as f64 * enclave.cost_model.round_trip_ns;
+        most.min(page.injected_nanoseconds.load(Ordering::Relaxed) as f64) / 1e9
+    };
+    [os::process_time(), Duration::from_secs_f64(enclave.ledger.threads.iter().map(injected).sum())]
+}
+
+/// Makes the processor time and the injected time count from now.
+pub(crate) fn mark(enclave: &Running) {
+    *enclave.ledger.before.lock().unwrap_or_else(PoisonError::into_inner) = spent(enclave);
+}
+
 /// Adds up the ledger of an enclave that ended at `ended`.
 pub(crate) fn close(
     enclave: &Arc<Running>,
     outcome: Option<Outcome>,
     ended: Instant,
 ) -> Observation {
-    let Ledger { watch, started, threads } = &enclave.ledger;
-    let (started, processor_at_start) = started.get().copied().unwrap_or((ended, Duration::ZERO));
-    let elapsed = ended.saturating_duration_since(started);
-    let processor_time = os::process_time().saturating_sub(processor_at_start);
-    let injected = |page: &Page| {
-        let most = page.exits.load(Ordering::Relaxed) as f64 * enclave.cost_model.round_trip_ns;
-        most.min(page.injected_nanoseconds.load(Ordering::Relaxed) as f64) / 1e9
-    };
-    let injected = Duration::from_secs_f64(threads.iter().map(injected).sum());
+    let Ledger { watch, started, before, threads } = &enclave.ledger;
+    let elapsed = ended.saturating_duration_since(started.get().copied().unwrap_or(ended));
+    let (before, now) = (*before.lock().unwrap_or_else(PoisonError::into_inner), spent(enclave));
+    let [processor_time, injected] = [0, 1].map(|it| now[it].saturating_sub(before[it]));
 
     let mut trace = Trace::default();
     if *watch == Watch::Profile {

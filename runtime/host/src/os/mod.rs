@@ -48,9 +48,14 @@ pub fn with_store_bypass_mitigation(command: &mut Command) -> &mut Command {
     unsafe { command.pre_exec(|| disable_store_bypass().or(Ok(()))) }
 }
 
-/// Blocks until `fd` is ready for `events`.
-pub(crate) fn wait_until_ready(fd: BorrowedFd, events: i16) -> io::Result<()> {
+/// Whether `fd` is ready for `events`, or has failed. If it `blocks`, it waits until that is so.
+pub(crate) fn is_ready(fd: BorrowedFd, events: i16, blocks: bool) -> io::Result<bool> {
     let mut poll = libc::pollfd { fd: fd.as_raw_fd(), events, revents: 0 };
-    // SAFETY: one valid entry.
-    check(unsafe { libc::poll(&mut poll, 1, -1) })
+    loop {
+        // SAFETY: one valid entry.
+        match check(unsafe { libc::poll(&mut poll, 1, if blocks { -1 } else { 0 }) }) {
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            outcome => return outcome.map(|()| poll.revents != 0),
+        }
+    }
 }

@@ -20,7 +20,7 @@ pub(crate) fn block_asynchronous_signals() {
     }
 }
 
-/// SIGINT and SIGTERM, held back until a thread asks for one.
+/// SIGINT, SIGTERM and SIGUSR1, held back until a thread asks for one.
 pub(crate) struct Interrupts(libc::sigset_t);
 
 impl Interrupts {
@@ -32,16 +32,21 @@ impl Interrupts {
             libc::sigemptyset(&mut set);
             libc::sigaddset(&mut set, libc::SIGINT);
             libc::sigaddset(&mut set, libc::SIGTERM);
+            libc::sigaddset(&mut set, libc::SIGUSR1);
             libc::pthread_sigmask(libc::SIG_BLOCK, &set, ptr::null_mut());
             Self(set)
         }
     }
 
-    /// Blocks until one arrives. A second one then has its usual effect, on this thread.
-    pub fn wait(self, then: impl FnOnce()) -> ! {
+    /// Calls `on_mark` at each SIGUSR1, until one of the others arrives. A second one then has its
+    /// usual effect, on this thread.
+    pub fn wait(self, on_mark: impl Fn(), then: impl FnOnce()) -> ! {
+        let mut signal = 0;
         // SAFETY: the set is valid, and so is the place for the signal's number.
         unsafe {
-            libc::sigwait(&self.0, &mut 0);
+            while libc::sigwait(&self.0, &mut signal) == 0 && signal == libc::SIGUSR1 {
+                on_mark();
+            }
             libc::pthread_sigmask(libc::SIG_UNBLOCK, &self.0, ptr::null_mut());
         }
         then();

@@ -27,6 +27,8 @@ pub(super) fn install_handlers() {
                 let (mut action, mut previous): (libc::sigaction, _) = mem::zeroed();
                 action.sa_sigaction = on_signal as *const () as usize;
                 action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK;
+                // A sample that falls due in a handler belongs to the instruction that trapped.
+                libc::sigaddset(&mut action.sa_mask, libc::SIGPROF);
                 libc::sigaction(signal, &action, &mut previous);
                 previous
             }

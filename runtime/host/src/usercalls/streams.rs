@@ -97,12 +97,12 @@ impl Streams {
             return Err(ErrorKind::InvalidInput.into());
         };
         if empty {
-            return os::wait_until_ready(file.as_fd(), ready).map(|()| 0);
+            return os::is_ready(file.as_fd(), ready, true).map(|_| 0);
         }
         loop {
             match attempt(file) {
                 Err(error) if error.kind() == ErrorKind::WouldBlock => {
-                    os::wait_until_ready(file.as_fd(), ready)?
+                    os::is_ready(file.as_fd(), ready, true)?;
                 }
                 outcome => return outcome,
             }
