@@ -21,14 +21,6 @@ const RUNS: [&[Way]; 4] =
 /// Natively, `sha2` would find SHA instructions at run time, which an enclave cannot.
 const NO_RUN_TIME_DETECTION: &str = r#"--cfg=sha2_backend="soft""#;
 
-/// The target exports every symbol, which would keep all unused code in the image. The tools that
-/// lay an image out need only its entry point, and the variables whose names are in capitals.
-const EXPORTS: [&str; 3] = [
-    "--no-export-dynamic",
-    "--export-dynamic-symbol=sgx_entry",
-    "--export-dynamic-symbol=[A-Z][A-Z][A-Z]*",
-];
-
 /// Writes `payloads.rs` into `OUT_DIR`, with the statics `ALL`, `RUSTC` and `CPU_FLAGS`.
 pub fn build() -> Result<()> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
@@ -101,9 +93,7 @@ impl Bundle {
             _ => return Ok((NATIVE_TARGET, Codegen::SHIPPED.cpu.flags())),
         };
         let sysroot = samovar_toolchain::lean_sysroot(&self.rustc, &codegen, &Cache::for_user()?)?;
-        let mut flags = codegen.sgx_flags(&sysroot);
-        flags.extend(EXPORTS.map(|flag| format!("-Clink-arg={flag}")));
-        Ok((SGX_TARGET, flags))
+        Ok((SGX_TARGET, codegen.sgx_flags(&sysroot)))
     }
 }
 

@@ -30,7 +30,11 @@ fn command() -> clap::Command {
 }
 
 fn run() -> Result<ExitCode> {
-    let arguments = samovar_tools::own_options_first(std::env::args_os().collect());
+    let arguments: Vec<_> = std::env::args_os().collect();
+    if let Some(outcome) = samovar_tools::wrap_compiler(&arguments) {
+        return outcome;
+    }
+    let arguments = samovar_tools::own_options_first(arguments);
     let matches = match command().try_get_matches_from(arguments) {
         Err(help) if !help.use_stderr() => {
             note_printed(help.print());

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use samovar_command::{Error, Result};
-use samovar_project::{Package, UserFlags, prepare_sysroot};
+use samovar_project::{Environment, Failures, Package, UserFlags};
 use samovar_toolchain::{Codegen, NATIVE_TARGET, Rustc, SGX_TARGET, encode_flags};
 
 pub(crate) struct Program {
@@ -50,14 +50,16 @@ impl Program {
         let rustc = Rustc::current().map_err(Error::usage)?;
         samovar_project::check_cpu(&rustc, &codegen.cpu).map_err(Error::usage)?;
         let features = rustc.target_features(&flags).map_err(Error::usage)?;
-        Ok((self.build(NATIVE_TARGET, "native", &flags)?, features))
+        Ok((self.build(NATIVE_TARGET, "native", &flags, Environment(Vec::new()))?, features))
     }
 
     pub fn build_enclave(&self, codegen: &Codegen) -> Result<PathBuf> {
-        let sysroot = prepare_sysroot(&Rustc::current().map_err(Error::usage)?, codegen)
-            .map_err(Error::usage)?;
-        let flags = self.with_users(SGX_TARGET, codegen.sgx_flags(&sysroot))?;
-        self.build(SGX_TARGET, codegen.hardening.name(), &flags)
+        let flags =
+            self.with_users(SGX_TARGET, Environment::flags(codegen).map_err(Error::usage)?)?;
+        let samovar = std::env::current_exe().map_err(Error::failed)?;
+        let variables =
+            Environment::for_building(codegen, &samovar, self.folder()).map_err(Error::usage)?;
+        self.build(SGX_TARGET, codegen.hardening.name(), &flags, variables)
     }
 
     fn with_users(&self, target: &str, mut flags: Vec<String>) -> Result<Vec<String>> {
@@ -70,7 +72,13 @@ impl Program {
     }
 
     /// Each set of flags has a target folder of its own, so that none evicts another or the user's.
-    fn build(&self, target: &str, label: &str, flags: &[String]) -> Result<PathBuf> {
+    fn build(
+        &self,
+        target: &str,
+        label: &str,
+        flags: &[String],
+        variables: Environment,
+    ) -> Result<PathBuf> {
         let mut cargo = Command::new("cargo");
         cargo.current_dir(self.folder()).args([
             "build",
@@ -83,11 +91,13 @@ impl Program {
         cargo.arg("--target-dir").arg(self.package.target_directory.join("samovar").join(label));
         cargo.args(self.features.iter().map(|features| format!("--features={features}")));
         cargo.env("CARGO_ENCODED_RUSTFLAGS", encode_flags(flags)).stderr(Stdio::inherit());
+        let failures = Failures::new().map_err(Error::failed)?;
+        cargo.envs(variables.0).envs([failures.variable()]);
         let failed = || {
-            Error::usage(format!(
-                "{} does not build for {target}; mend what cargo reports above",
-                self.name
-            ))
+            let remedy =
+                (target == SGX_TARGET).then(|| failures.remedy(Some(&self.package.manifest_path)));
+            let remedy = remedy.flatten().unwrap_or("mend what cargo reports above".into());
+            Error::usage(format!("{} does not build for {target}; {remedy}", self.name))
         };
         let mut built = samovar_toolchain::artifacts(&mut cargo).map_err(|_| failed())?.into_iter();
         built

@@ -16,9 +16,9 @@ pub(crate) fn lacks(on_linux: &Record, errors: &[u8]) -> Option<String> {
     };
     let unsupported = String::from_utf8_lossy(errors).contains("not supported on this platform");
     let reasons = [
-        named("file").map(|files| format!("on Linux it opens {files}, and an enclave has no files: feed the data with --stdin, or embed it with include_bytes!")),
-        named("variable").map(|names| format!("on Linux it reads {names}, and an enclave has no environment variables: pass arguments after --")),
-        (unsupported && named("file").is_none()).then(|| "it uses what an enclave lacks, such as files, processes or UDP".into()),
+        named("file").map(|files| format!("on Linux it opens {files}, and an enclave has no files but those that are declared: add them to `files` or `sealed` in [package.metadata.samovar], or feed the data with --stdin")),
+        named("variable").map(|names| format!("on Linux it reads {names}, and an enclave has no environment variables but those that are declared: add them to `env` in [package.metadata.samovar]")),
+        (unsupported && named("file").is_none()).then(|| "it uses what an enclave lacks, such as processes or UDP".into()),
     ];
     let reasons: Vec<_> = reasons.into_iter().flatten().collect();
     (!reasons.is_empty()).then(|| reasons.join("; "))

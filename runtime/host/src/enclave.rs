@@ -11,10 +11,12 @@ use samovar_image::Image;
 use samovar_quoting::{Attestation, Pccs};
 
 use crate::cost::{CostModel, Padding};
+use crate::crash::Autopsy;
 use crate::ending::Ending;
-use crate::observe::{self, Ledger, Observation, Watch, excerpts};
-use crate::usercalls::{Events, Streams, Threads, UserMemory};
-use crate::{Backend, Crash, Error, Platform, Registers, os, thread};
+use crate::observe::{self, Ledger, Observation, Peaks, Watch, excerpts};
+use crate::system::System;
+use crate::usercalls::{Events, Queues, Streams, Threads, UserMemory};
+use crate::{Backend, Crash, Error, Platform, Provisions, Registers, coverage, os, thread};
 
 /// Makes the host functions for one enclave thread, on that thread.
 pub type HostFactory = Box<dyn Fn() -> Box<dyn Host> + Send + Sync>;
@@ -29,6 +31,7 @@ pub struct Enclave {
     cost_model: CostModel,
     functions: HostFactory,
     is_metered: bool,
+    provisions: Provisions,
 }
 
 /// How an enclave ended. The ABI carries no more than success or failure.
@@ -50,6 +53,8 @@ pub(crate) struct Running {
     pub attestation: Attestation,
     pub memory: UserMemory,
     pub streams: Streams,
+    pub queues: OnceLock<Queues>,
+    pub system: System,
     pub threads: Threads,
     pub events: Vec<Events>,
     pub out_of_threads: Once,
@@ -67,6 +72,7 @@ impl Enclave {
             cost_model: if backend == Backend::Sim { cost_model } else { CostModel::none() },
             functions: Box::new(|| Box::new(NoFunctions)),
             is_metered: false,
+            provisions: Provisions::default(),
         })
     }
 
@@ -80,6 +86,11 @@ impl Enclave {
         Self { functions: factory, ..self }
     }
 
+    /// Gives it named streams, a place for its sealed folder, or its package.
+    pub fn with_provisions(self, provisions: Provisions) -> Self {
+        Self { provisions, ..self }
+    }
+
     /// Says that it is a benchmark, of which only the [timed batches](samovar_abi::timing) belong
     /// in [excerpts].
     pub fn metered(self) -> Self {
@@ -90,6 +101,12 @@ impl Enclave {
     /// Its other threads may still be running then, and the process should exit.
     pub fn run(self, args: &[OsString]) -> Result<Outcome, Error> {
         self.start(args, Watch::Time)?.wait().0
+    }
+
+    /// As [`run`](Self::run), and also returns how much memory it used, where the host can tell.
+    pub fn run_for_peaks(self, args: &[OsString]) -> Result<(Outcome, Option<Peaks>), Error> {
+        let running = self.start(args, Watch::Time)?;
+        Ok((running.wait().0?, Peaks::of(&running.image, &*running.platform)))
     }
 
     /// As [`run`](Self::run), and watches. SIGINT and SIGTERM end the run and not the process, so
@@ -127,8 +144,10 @@ impl Enclave {
             padding: OnceLock::new(),
             functions: self.functions,
             memory: UserMemory::new(),
-            streams: Streams::new(watch == Watch::Profile)
+            streams: Streams::new(watch == Watch::Profile, self.provisions.streams)
                 .map_err(Error::os("share the standard streams"))?,
+            queues: OnceLock::new(),
+            system: System::new(self.provisions.sealed, self.provisions.package),
             threads: Threads::new(threads),
             events: (0..threads).map(|_| Events::default()).collect(),
             out_of_threads: Once::new(),
@@ -144,10 +163,34 @@ impl Enclave {
 
 impl Running {
     /// Also returns when the end was first reported.
-    fn wait(&self) -> (Result<Outcome, Error>, Instant) {
-        let (outcome, ended) = self.ending.wait();
-        let written = self.excerpts.iter().try_for_each(|it| it.append(None));
-        (written.map_err(Error::os("write to the folder in SAMOVAR_EXCERPTS")).and(outcome), ended)
+    fn wait(self: &Arc<Self>) -> (Result<Outcome, Error>, Instant) {
+        let mut stuck = None;
+        let (outcome, ended) = self.ending.wait(|| {
+            // The threads are looked at one by one, so only the same finding twice is sure.
+            let now = self.stuck_threads();
+            if let Some(threads) = now.as_ref().filter(|_| now == stuck) {
+                self.ending.report(Ok(Outcome::Failure(Autopsy::deadlock(
+                    self,
+                    threads.iter().map(|it| it.0),
+                ))));
+            }
+            stuck = now;
+        });
+        self.queues.get().inspect(|queues| queues.finish(self));
+        let written = (self.excerpts.iter().try_for_each(|it| it.append(None)))
+            .map_err(Error::os("write to the folder in SAMOVAR_EXCERPTS"))
+            .and(
+                coverage::write(&self.image, &*self.platform)
+                    .map_err(Error::os("write to LLVM_PROFILE_FILE")),
+            );
+        (written.and(outcome), ended)
+    }
+
+    /// All the threads, if nothing can end the wait of any.
+    fn stuck_threads(&self) -> Option<Vec<(usize, u64, u64)>> {
+        let waiting = self.threads.all_waiting()?;
+        let has_news = waiting.iter().any(|&(thread, _, mask)| self.events[thread].has(mask));
+        (!has_news && self.queues.get().is_none_or(Queues::is_idle)).then_some(waiting)
     }
 
     /// The number of the thread whose TCS is at `address`.

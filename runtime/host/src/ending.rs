@@ -15,6 +15,8 @@ use crate::{Error, Outcome};
 /// busy machine cannot make it run out.
 const TIME_TO_LEAVE: Duration = Duration::from_millis(5);
 
+const CHECKING: Duration = Duration::from_millis(250);
+
 const POLL: Duration = Duration::from_micros(500);
 
 const IN_HOST: u8 = 0;
@@ -80,13 +82,18 @@ impl Ending {
         self.reported.notify_one();
     }
 
-    /// Also returns when the end was first reported.
-    pub fn wait(&self) -> (Result<Outcome, Error>, Instant) {
-        let result = self.result.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut result = self
-            .reported
-            .wait_while(result, |it| it.is_none())
-            .unwrap_or_else(PoisonError::into_inner);
+    /// Also returns when the end was first reported. Until then it calls `check` now and then, which
+    /// may report one.
+    pub fn wait(&self, mut check: impl FnMut()) -> (Result<Outcome, Error>, Instant) {
+        let mut result = loop {
+            let result = self.result.lock().unwrap_or_else(PoisonError::into_inner);
+            let waited = self.reported.wait_timeout_while(result, CHECKING, |it| it.is_none());
+            match waited.unwrap_or_else(PoisonError::into_inner).0 {
+                result if result.is_some() => break result,
+                result => drop(result),
+            }
+            check();
+        };
         let ended = Instant::now();
         let since: Vec<_> = self.threads.iter().map(Whereabouts::processor_time).collect();
         while matches!(*result, Some(Ok(Outcome::Success)))

@@ -7,6 +7,7 @@
 //! process that loads it.
 
 pub mod cost;
+mod coverage;
 pub mod cpu;
 mod crash;
 mod deployment;
@@ -17,8 +18,10 @@ pub mod observe;
 mod os;
 mod payloads;
 mod platform;
+mod provisions;
 mod sgx;
 mod sim;
+mod system;
 mod thread;
 mod unwind;
 mod usercalls;
@@ -27,9 +30,13 @@ pub use crash::Crash;
 pub use deployment::{Deployment, KeptRelease};
 pub use enclave::{Enclave, HostFactory, Outcome};
 pub use error::Error;
-pub use os::{available_memory, check_memory, program_from_bytes, with_store_bypass_mitigation};
+pub use os::{
+    available_memory, check_memory, end_as, program_from_bytes, run_in_place,
+    with_store_bypass_mitigation,
+};
 pub use payloads::{Build, Payload, Payloads};
 pub use platform::{Backend, Fault, FaultKind, Gate, PanicSink, Platform, Position, Registers};
+pub use provisions::{NamedStream, Provisions};
 pub use sgx::{SGX_DEVICE, kernel_can_enter_enclaves};
 
 /// Tells the user something on standard error. Unlike `eprintln!`, it survives a closed pipe.

@@ -2,6 +2,7 @@
 //! quote.
 
 use std::fmt;
+use std::ops::Range;
 use std::str::FromStr;
 
 use samovar_image::{Image, XFRM_AVX};
@@ -83,6 +84,9 @@ pub trait Platform: Send + Sync {
     /// Who turns its reports into quotes.
     fn quoter(&self) -> Box<dyn Quoter>;
 
+    /// Whether the enclave may run RDTSC.
+    fn allows_rdtsc(&self) -> bool;
+
     /// Whether the host can interrupt its threads and see their registers: in the simulator.
     fn is_transparent(&self) -> bool {
         false
@@ -90,6 +94,11 @@ pub trait Platform: Send + Sync {
 
     /// The word at an offset in the enclave's data, where a host can see it: in the simulator.
     fn peek(&self, _offset: u64) -> Option<u64> {
+        None
+    }
+
+    /// The offsets from the first word of `range` that is not zero to the last, in the same case.
+    fn written(&self, _range: Range<u64>) -> Option<Range<u64>> {
         None
     }
 }

@@ -29,7 +29,7 @@ pub(crate) fn start(enclave: &Arc<Running>, index: usize, arguments: Registers) 
 }
 
 /// The `launch_thread` usercall.
-pub(crate) fn launch(enclave: &Arc<Running>, caller: usize) -> io::Result<()> {
+pub(crate) fn launch(enclave: &Arc<Running>, caller: Option<usize>) -> io::Result<()> {
     let Some(claim) = enclave.threads.claim(caller, |index| enclave.events[index].clear()) else {
         enclave.out_of_threads.call_once(|| {
             crate::warn(format_args!(
@@ -76,7 +76,7 @@ fn run(
     padding: Option<Padding>,
     stepper: Option<&Stepper>,
 ) -> Result<Outcome, Error> {
-    let mut server = Server { enclave, thread: index, functions: (enclave.functions)() };
+    let mut server = Server { enclave, thread: Some(index), functions: (enclave.functions)() };
     let mut panics = PanicBuffer::new(enclave, index).map_err(Error::os("allocate user memory"))?;
     let autopsy = Autopsy::new(enclave, index);
     let whereabouts = enclave.ending.register(index);
@@ -88,6 +88,7 @@ fn run(
 
     enclave.ledger.start();
     let crash = loop {
+        enclave.queues.get().inspect(|queues| queues.entering());
         whereabouts.entering();
         let exit = gate.enter(registers, &mut panics);
         whereabouts.left(match exit {
@@ -103,6 +104,7 @@ fn run(
         recorder.iter_mut().for_each(|recorder| recorder.left(usercall, arguments));
         stepper.iter().for_each(|stepper| stepper.left(usercall, arguments));
         enclave.ledger.note_exit(index, padding.map(Padding::inject));
+        enclave.queues.get().inspect(|queues| queues.take_calls(enclave));
         registers = match usercall {
             Some(Usercall::Exit) if arguments[0] == 0 => return Ok(Outcome::Success),
             Some(Usercall::Exit) => break autopsy.failure(panics.last_message()),

@@ -72,10 +72,20 @@ fn range(start: u64, len: u64) -> Option<Range<u64>> {
     Some(start..start.checked_add(len).filter(|end| *end <= LARGEST_PROGRAM)?)
 }
 
+fn other_sdk(file: &ElfFile64<LittleEndian>) -> Option<&'static str> {
+    let has_symbol =
+        |name| file.symbols().chain(file.dynamic_symbols()).any(|it| it.name() == Ok(name));
+    match [".oeinfo", ".note.sgxmeta"].map(|it| file.section_by_name(it).is_some()) {
+        [true, _] => Some("an Open Enclave or EGo enclave"),
+        [_, true] => Some("an enclave of Intel's SGX SDK"),
+        _ => has_symbol("PalStreamOpen").then_some("Gramine's enclave loader"),
+    }
+}
+
 fn check_target(file: &ElfFile64<LittleEndian>) -> Result<(), Error> {
     let note = (file.section_by_name(NOTE_SECTION))
         .filter(|_| file.architecture() == Architecture::X86_64)
-        .ok_or(Error::NotSgx)?;
+        .ok_or_else(|| other_sdk(file).map_or(Error::NotSgx, Error::OtherSdk))?;
     // The note's last word is the version of the layout that `std` expects.
     match note.data().map_err(damaged)?.last_chunk().copied().map(u32::from_le_bytes) {
         Some(..=NEWEST_TOOLCHAIN_VERSION) => Ok(()),

@@ -17,6 +17,11 @@ pub enum Error {
     Foreign,
     #[error("this ELF is not an SGX enclave; build it with `samovar cargo build`")]
     NotSgx,
+    #[error(
+        "this is {0}, and Samovar runs only Rust programs for x86_64-fortanix-unknown-sgx; run it with its \
+         own tools, and compare it with Linux by `samovar bench command`"
+    )]
+    OtherSdk(&'static str),
     #[error("the ELF is truncated or damaged ({0}); build it again")]
     DamagedElf(String),
     #[error("the ELF cannot be an enclave: {0}")]

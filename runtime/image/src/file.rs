@@ -81,7 +81,13 @@ fn read_known(path: &Path) -> Result<Vec<u8>, Error> {
     let mut bytes = Vec::new();
     (&mut file).take(8).read_to_end(&mut bytes).map_err(Error::read(path))?;
     if !bytes.starts_with(sgxs::MAGIC) && !bytes.starts_with(&object::elf::ELFMAG) {
-        return Err(Error::Foreign);
+        let is_gramines =
+            [".manifest.sgx", ".manifest"].iter().any(|it| path.to_string_lossy().ends_with(it));
+        return Err(if is_gramines {
+            Error::OtherSdk("the manifest of a Gramine enclave")
+        } else {
+            Error::Foreign
+        });
     }
     file.read_to_end(&mut bytes).map_err(Error::read(path))?;
     Ok(bytes)

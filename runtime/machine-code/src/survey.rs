@@ -20,8 +20,9 @@ pub struct Survey {
     pub features: BTreeSet<CpuidFeature>,
     /// Instructions that fault in an enclave.
     pub illegal: Vec<Illegal>,
+    /// The offsets of the returns that no fence guards.
+    pub bare_returns: Vec<u64>,
     fenced_returns: usize,
-    bare_returns: usize,
 }
 
 /// An instruction that faults in an enclave.
@@ -134,7 +135,7 @@ impl Survey {
 
     /// How much is hardened against LVI.
     pub fn hardening(&self) -> Hardening {
-        match (self.fenced_returns, self.bare_returns) {
+        match (self.fenced_returns, self.bare_returns.len()) {
             (..=FENCED_RETURNS_IN_ANY_IMAGE, _) => Hardening::None,
             (_, 0) => Hardening::Lvi,
             _ => Hardening::Partial,
@@ -158,7 +159,7 @@ impl Survey {
             | ([Mnemonic::Pop, Mnemonic::Lfence], FlowControl::IndirectBranch) => {
                 self.fenced_returns += 1;
             }
-            _ if instruction.code() == Code::Retnq => self.bare_returns += 1,
+            _ if instruction.code() == Code::Retnq => self.bare_returns.push(instruction.ip()),
             _ => {}
         }
     }

@@ -9,6 +9,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::Error;
+use crate::declarations::{Declarations, Linked};
 
 /// Settings that are given, by a manifest or by flags.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -154,6 +155,19 @@ impl Package {
         };
         let manifest = self.manifest_path.display().to_string();
         Overrides::parse(table).map_err(|cause| Error::Metadata { manifest, cause })
+    }
+
+    /// The variables and files that its manifest declares, as they are linked into an image.
+    pub(crate) fn declared(&self, is_test: bool) -> Result<Linked, Error> {
+        let table = self.metadata.get("samovar").map(Declarations::deserialize).transpose();
+        let folder = self.manifest_path.parent().unwrap_or(Path::new("."));
+        let linked = table
+            .map_err(|it| it.to_string())
+            .and_then(|it| it.unwrap_or_default().link(&self.name, folder, is_test));
+        linked.map_err(|cause| Error::Declared {
+            manifest: self.manifest_path.display().to_string(),
+            cause,
+        })
     }
 
     /// The names of its programs.

@@ -59,7 +59,9 @@ fn joined(flags: Vec<String>) -> Vec<String> {
 
 /// Left over from `samovar env`. These must match the sysroot, so they are always set anew.
 fn is_ours(flag: &str) -> bool {
-    flag.starts_with("--sysroot=") || flag == Hardening::OFF_FLAG
+    ["--sysroot=", "--cfg=samovar_substitutes="].iter().any(|it| flag.starts_with(it))
+        || flag == Hardening::OFF_FLAG
+        || flag.ends_with(crate::wrapper::OBJECT)
 }
 
 /// People set a faster linker for all targets at once. Enclaves are linked by lld itself, which

@@ -69,6 +69,23 @@ impl Cache {
     }
 }
 
+/// Copies a folder of source into the cache, where the copy can be changed.
+pub fn copy_folder(from: &Path, to: &Path) -> Result<(), Error> {
+    let copy = || {
+        fs::create_dir_all(to)?;
+        fs::read_dir(from)?.collect::<io::Result<Vec<_>>>()
+    };
+    for entry in copy().map_err(Error::cache(to))? {
+        let (from, to) = (entry.path(), to.join(entry.file_name()));
+        match from.is_dir() {
+            true => copy_folder(&from, &to)?,
+            // Copying the file itself would keep it read-only.
+            false => fs::read(from).and_then(|it| fs::write(&to, it)).map_err(Error::cache(&to))?,
+        }
+    }
+    Ok(())
+}
+
 #[cfg(test)]
 mod tests {
     use std::sync::Barrier;

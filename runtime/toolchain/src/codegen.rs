@@ -34,6 +34,14 @@ pub enum Cpu {
     Named(String),
 }
 
+/// The target exports every symbol, which would keep all unused code in the image. The tools that
+/// lay an image out need only its entry point, and the variables whose names are in capitals.
+const EXPORTS: [&str; 3] = [
+    "--no-export-dynamic",
+    "--export-dynamic-symbol=sgx_entry",
+    "--export-dynamic-symbol=[A-Z][A-Z][A-Z]*",
+];
+
 impl Codegen {
     /// What the shipped payloads are built with.
     pub const SHIPPED: Self = Self { hardening: Hardening::None, cpu: Cpu::Avx2 };
@@ -42,7 +50,15 @@ impl Codegen {
     pub fn sgx_flags(&self, sysroot: &Path) -> Vec<String> {
         let mut flags = vec![format!("--sysroot={}", sysroot.display())];
         flags.extend(self.std_flags());
+        flags.extend(EXPORTS.map(|flag| format!("-Clink-arg={flag}")));
         flags
+    }
+
+    /// Flags for GCC that make C fit an enclave, and harden it as Rust is hardened.
+    pub fn c_flags(&self) -> Vec<&'static str> {
+        let freestanding =
+            ["-fPIC", "-fno-stack-protector", "-fcf-protection=none", "-U_FORTIFY_SOURCE"];
+        [&freestanding, crate::libunwind::hardening_flags(self.hardening)].concat()
     }
 
     pub(crate) fn std_flags(&self) -> Vec<String> {

@@ -16,6 +16,8 @@ pub enum Error {
          rust-src`, or install micromamba so that rust-src {release} can come from conda-forge"
     )]
     NoRustSrc { release: String, attempts: String },
+    #[error("{file} is not as Samovar expects it")]
+    Unpatchable { file: String },
     #[error("there is no home folder to keep the SGX sysroot in; set SAMOVAR_CACHE to a folder")]
     NoCache,
     #[error("cannot write {} ({cause}); set SAMOVAR_CACHE to a writable folder", path.display())]

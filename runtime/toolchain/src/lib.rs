@@ -12,12 +12,12 @@ mod rustc;
 mod sysroot;
 mod tool;
 
-pub use cache::Cache;
+pub use cache::{Cache, copy_folder};
 pub use codegen::{Codegen, Cpu, Hardening, encode_flags};
 pub use error::Error;
 pub use rust_src::{find_rust_src, rust_src};
 pub use rustc::{Rustc, remap_cargo_home};
-pub use sysroot::{bare_sysroot, cached_sysroot, lean_sysroot, sysroot};
+pub use sysroot::{Additions, bare_sysroot, cached_sysroot, lean_sysroot, libraries, sysroot};
 pub use tool::{Artifact, artifacts, run};
 
 /// The target that enclaves are built for.

@@ -48,8 +48,11 @@ const LVI_FLAGS: [&str; 4] = [
 ];
 
 pub(crate) fn flags(hardening: Hardening) -> Vec<&'static str> {
-    let lvi = if hardening == Hardening::Lvi { &LVI_FLAGS[..] } else { &[] };
-    [&FLAGS, lvi].concat()
+    [&FLAGS, hardening_flags(hardening)].concat()
+}
+
+pub(crate) fn hardening_flags(hardening: Hardening) -> &'static [&'static str] {
+    if hardening == Hardening::Lvi { &LVI_FLAGS } else { &[] }
 }
 
 /// Writes `archive`, with its object files in `scratch`.

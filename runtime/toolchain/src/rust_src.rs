@@ -34,6 +34,11 @@ pub fn rust_src(rustc: &Rustc, cache: &Cache) -> Result<PathBuf, Error> {
 }
 
 fn from_rustup(rustc: &Rustc, _: &Cache) -> Result<(), Error> {
+    tool::run(Command::new("rustup").arg("--version"), "")?;
+    eprintln!(
+        "samovar: adding the component rust-src to the toolchain in {}, by rustup",
+        rustc.root.display()
+    );
     let mut rustup = Command::new("rustup");
     rustup.args(["component", "add", "rust-src", "--toolchain"]);
     // rustup names each toolchain's folder after the toolchain.

@@ -70,6 +70,17 @@ impl Rustc {
 
     /// A `cargo build` for `target` that depends on `flags` and on nothing from the environment.
     pub fn cargo_build(&self, target: &str, flags: &[String], target_dir: &Path) -> Command {
+        self.cargo("build", target, flags, target_dir)
+    }
+
+    /// The same for another of cargo's commands.
+    pub fn cargo(
+        &self,
+        command: &str,
+        target: &str,
+        flags: &[String],
+        target_dir: &Path,
+    ) -> Command {
         let mut cargo = Command::new(self.program("cargo"));
         for (name, _) in env::vars_os() {
             let text = name.to_string_lossy();
@@ -78,7 +89,7 @@ impl Rustc {
             }
         }
         cargo
-            .args(["build", "--target", target])
+            .args([command, "--target", target])
             .env("RUSTC", self.program("rustc"))
             .env("CARGO_ENCODED_RUSTFLAGS", crate::encode_flags(flags))
             .env("CARGO_TARGET_DIR", target_dir)
@@ -87,7 +98,7 @@ impl Rustc {
     }
 
     /// The toolchain's own copy of a program: rustup's proxy picks a toolchain by the folder.
-    fn program(&self, name: &str) -> PathBuf {
+    pub fn program(&self, name: &str) -> PathBuf {
         Some(self.root.join("bin").join(name)).filter(|path| path.exists()).unwrap_or(name.into())
     }
 }

@@ -21,16 +21,49 @@ const FLAGS: [&str; 3] = [
 
 const LEAN_FLAGS: [&str; 2] = ["-Zforce-unstable-if-unmarked", "-Ccodegen-units=1"];
 
+/// Changes to the standard library, and further files for a sysroot.
+pub trait Additions {
+    /// A hash of all that it adds.
+    fn version(&self) -> u64;
+
+    /// Changes a copy of the source's folder `library`.
+    fn change(&self, library: &Path) -> Result<(), Error>;
+
+    /// Adds to a sysroot that has been built. It may use `scratch`.
+    fn finish(
+        &self,
+        rustc: &Rustc,
+        codegen: &Codegen,
+        sysroot: &Path,
+        scratch: &Path,
+    ) -> Result<(), Error>;
+}
+
 /// The sysroot for this compiler and these choices, if it has been built.
-pub fn cached_sysroot(rustc: &Rustc, codegen: &Codegen, cache: &Cache) -> Option<PathBuf> {
-    cache.get(&entry_name(rustc, codegen))
+pub fn cached_sysroot(
+    rustc: &Rustc,
+    codegen: &Codegen,
+    additions: Option<&dyn Additions>,
+    cache: &Cache,
+) -> Option<PathBuf> {
+    cache.get(&entry_name(rustc, codegen, additions))
 }
 
 /// The sysroot for this compiler and these choices. The first use builds it, in about a minute.
-pub fn sysroot(rustc: &Rustc, codegen: &Codegen, cache: &Cache) -> Result<PathBuf, Error> {
+pub fn sysroot(
+    rustc: &Rustc,
+    codegen: &Codegen,
+    additions: Option<&dyn Additions>,
+    cache: &Cache,
+) -> Result<PathBuf, Error> {
     let flags = [codegen.std_flags(), FLAGS.map(String::from).into()].concat();
     let recipe = Recipe { target: SGX_TARGET, package: "sysroot", features: FEATURES, flags };
-    recipe.for_sgx(rustc, codegen, cache, &entry_name(rustc, codegen))
+    recipe.for_sgx(rustc, codegen, additions, cache, &entry_name(rustc, codegen, additions))
+}
+
+/// The folder of a sysroot's libraries for `target`.
+pub fn libraries(sysroot: &Path, target: &str) -> PathBuf {
+    sysroot.join("lib/rustlib").join(target).join("lib")
 }
 
 /// A sysroot with only what Samovar's own payloads need, which takes about half as long to build.
@@ -40,7 +73,7 @@ pub fn lean_sysroot(rustc: &Rustc, codegen: &Codegen, cache: &Cache) -> Result<P
     let label = format!("lean-sysroot-{}-{}", rustc.release, codegen.hardening.name());
     let name = Cache::key(&label, (&rustc.commit, &flags, libunwind::flags(codegen.hardening)));
     let recipe = Recipe { target: SGX_TARGET, package: "std", features: "panic-unwind", flags };
-    recipe.for_sgx(rustc, codegen, cache, &name)
+    recipe.for_sgx(rustc, codegen, None, cache, &name)
 }
 
 /// A sysroot with `core` and `alloc` alone, compiled with `flags`.
@@ -54,14 +87,14 @@ pub fn bare_sysroot(
     let all = [flags, &FLAGS.map(String::from)].concat();
     let recipe = Recipe { target, package: "alloc", features: "compiler-builtins-mem", flags: all };
     cache.get_or_make(&Cache::key(&label, (&rustc.commit, FLAGS, flags)), |folder| {
-        recipe.make(rustc, cache, folder, |_, _, _| Ok(()))
+        recipe.make(rustc, &rust_src(rustc, cache)?, folder, |_, _| Ok(()))
     })
 }
 
-fn entry_name(rustc: &Rustc, codegen: &Codegen) -> String {
+fn entry_name(rustc: &Rustc, codegen: &Codegen, additions: Option<&dyn Additions>) -> String {
     let label = format!("sysroot-{}-{}", rustc.release, codegen.hardening.name());
     let recipe = (FEATURES, FLAGS, codegen.std_flags(), libunwind::flags(codegen.hardening));
-    Cache::key(&label, (&rustc.commit, recipe))
+    Cache::key(&label, (&rustc.commit, recipe, additions.map(Additions::version)))
 }
 
 struct Recipe<'a> {
@@ -78,32 +111,50 @@ impl Recipe<'_> {
         &self,
         rustc: &Rustc,
         codegen: &Codegen,
+        additions: Option<&dyn Additions>,
         cache: &Cache,
         name: &str,
     ) -> Result<PathBuf, Error> {
         cache.get_or_make(name, |folder| {
-            self.make(rustc, cache, folder, |source, scratch, lib| {
-                libunwind::build(source, codegen.hardening, scratch, &lib.join("libunwind.a"))
+            let (original, copy) = (rust_src(rustc, cache)?, folder.join("source"));
+            if let Some(additions) = additions {
+                crate::copy_folder(&original.join("library"), &copy.join("library"))?;
+                additions.change(&copy.join("library"))?;
+            }
+            self.make(
+                rustc,
+                if additions.is_some() { &copy } else { &original },
+                folder,
+                |scratch, lib| {
+                    libunwind::build(
+                        &original,
+                        codegen.hardening,
+                        scratch,
+                        &lib.join("libunwind.a"),
+                    )
+                },
+            )?;
+            additions.map_or(Ok(()), |additions| {
+                additions.finish(rustc, codegen, folder, &copy)?;
+                fs::remove_dir_all(&copy).map_err(Error::cache(&copy))
             })
         })
     }
 
-    /// `first` is given the source, a scratch folder, and the folder of the libraries.
+    /// `first` is given a scratch folder, and the folder of the libraries.
     fn make(
         &self,
         rustc: &Rustc,
-        cache: &Cache,
+        source: &Path,
         folder: &Path,
-        first: impl FnOnce(&Path, &Path, &Path) -> Result<(), Error>,
+        first: impl FnOnce(&Path, &Path) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let source = rust_src(rustc, cache)?;
-        let (scratch, lib) =
-            (folder.join("build"), folder.join("lib/rustlib").join(self.target).join("lib"));
+        let (scratch, lib) = (folder.join("build"), libraries(folder, self.target));
         for folder in [&scratch, &lib] {
             fs::create_dir_all(folder).map_err(Error::cache(folder))?;
         }
-        first(&source, &scratch, &lib)?;
-        for files in self.build(rustc, &source, &scratch)? {
+        first(&scratch, &lib)?;
+        for files in self.build(rustc, source, &scratch)? {
             // Cargo takes the hash out of the name of the package's own `rlib`.
             let name = files.iter().filter_map(|it| it.file_stem()).max_by_key(|it| it.len());
             for file in &files {

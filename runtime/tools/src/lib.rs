@@ -4,4 +4,4 @@ mod commands;
 pub mod doctor;
 mod profile;
 
-pub use commands::{Command, own_options_first, to_the_end};
+pub use commands::{Command, own_options_first, to_the_end, wrap_compiler};

@@ -79,6 +79,7 @@ impl Experiment {
                     .arg(&self.images.borrow()[hardening])
                     .arg("--timing")
                     .arg(self.file("record"));
+                samovar.arg("--sealed-dir").arg(self.file("sealed"));
                 samovar.args(["--on", on.name(), "--cost-model", &model.to_json(), "--"]);
                 samovar
             }

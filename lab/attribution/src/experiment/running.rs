@@ -17,6 +17,8 @@ const READY_PATIENCE: Duration = Duration::from_secs(60);
 impl Experiment {
     pub(super) fn run(&self, setup: &Setup, runner: &Runner<'_>) -> Result<Run> {
         let streams = Streams { input: &self.input, ..Streams::default() };
+        // Each enclave starts with an empty sealed folder. There is none before the first has run.
+        let _ = std::fs::remove_dir_all(self.file("sealed"));
         let mut process = runner.spawn(self.command(setup)?, streams)?;
         let finished = match &self.arguments.load {
             None => process.wait()?,

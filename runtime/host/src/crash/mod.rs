@@ -57,6 +57,23 @@ impl<'a> Autopsy<'a> {
         Crash { message, backtrace: self.backtrace(None) }
     }
 
+    /// The same for a call from a queue, which no thread is in.
+    pub fn queued_violation(usercall: &str, violation: Violation) -> Crash {
+        plain(&format!("the enclave's asynchronous usercall `{usercall}` was refused: {violation}"))
+    }
+
+    /// These threads are all that there are, and each waits for another.
+    pub fn deadlock(enclave: &Running, threads: impl Iterator<Item = usize>) -> Crash {
+        let stacks = threads.map(|it| {
+            format!("\n\nthread {it} waits{}", Autopsy::new(enclave, it).backtrace(None))
+        });
+        plain(&format!(
+            "every thread of the enclave waits for ever, so it is deadlocked; look for a lock or a \
+             channel that no thread is left to release or send on{}",
+            String::from_iter(stacks)
+        ))
+    }
+
     /// The enclave exited and said that it failed. `last_words` are a debug image's.
     pub fn failure(&self, last_words: &str) -> Crash {
         let (image, backtrace) = (&self.enclave.image, self.backtrace(None));

@@ -12,6 +12,7 @@ use std::time::{Duration, Instant};
 
 use samovar_abi::usercall::Usercall;
 
+pub use peaks::Peaks;
 pub(crate) use recorder::Recorder;
 pub(crate) use sampling::StackSampler;
 
@@ -198,8 +199,8 @@ pub(crate) fn close(
         for page in threads {
             page.log().add_to(&mut trace, ended);
         }
-        trace.peak_heap = peaks::heap(&enclave.image, &*enclave.platform);
-        trace.peak_stack = peaks::stack(&enclave.image, &*enclave.platform);
+        let peaks = Peaks::of(&enclave.image, &*enclave.platform);
+        (trace.peak_heap, trace.peak_stack) = peaks.map(|it| (it.heap, it.stack)).unzip();
     }
     Observation { outcome, elapsed, processor_time, injected, trace }
 }

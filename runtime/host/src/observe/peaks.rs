@@ -7,19 +7,26 @@ use crate::Platform;
 /// dlmalloc keeps a fence in the heap's last bytes.
 const FENCE: u64 = 128;
 
-/// dlmalloc grows from the bottom, and writes a header just above the highest block.
-pub(super) fn heap(image: &Image, platform: &dyn Platform) -> Option<u64> {
-    let heap = &image.runtime().heap;
-    platform.peek(heap.start)?;
-    let mut words = (heap.start / 8..(heap.end - FENCE) / 8).rev().map(|word| word * 8);
-    Some(words.find(|at| platform.peek(*at) != Some(0)).map_or(0, |at| at + 8 - heap.start))
+/// The most memory that a run ever used.
+#[derive(Clone, Copy, Debug)]
+pub struct Peaks {
+    /// Of the heap, with its gaps.
+    pub heap: u64,
+    /// Of any one thread's stack.
+    pub stack: u64,
 }
 
-pub(super) fn stack(image: &Image, platform: &dyn Platform) -> Option<u64> {
-    let depths = image.threads().iter().map(|thread| {
-        platform.peek(thread.stack.start)?;
-        let deepest = thread.stack.clone().step_by(8).find(|at| platform.peek(*at) != Some(0));
-        Some(deepest.map_or(0, |at| thread.stack.end - at))
-    });
-    depths.max()?
+impl Peaks {
+    /// Only the simulator can tell.
+    pub(crate) fn of(image: &Image, platform: &dyn Platform) -> Option<Self> {
+        // dlmalloc grows from the bottom, and writes a header just above the highest block.
+        let heap = &image.runtime().heap;
+        let heap = platform.written(heap.start..heap.end - FENCE)?.end.saturating_sub(heap.start);
+        let depths = image.threads().iter().map(|thread| {
+            platform
+                .written(thread.stack.clone())
+                .map(|it| if it.is_empty() { 0 } else { thread.stack.end - it.start })
+        });
+        Some(Self { heap, stack: depths.max()?? })
+    }
 }

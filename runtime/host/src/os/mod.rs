@@ -1,6 +1,7 @@
 //! Safe faces for the Linux calls that `std` lacks.
 #![allow(unsafe_code)]
 
+mod child;
 mod clock;
 mod free_memory;
 mod mapping;
@@ -12,6 +13,7 @@ use std::os::fd::{AsRawFd, BorrowedFd};
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
+pub use child::{end_as, run_in_place};
 pub(crate) use clock::{Stopwatch, ThreadClock, process_time};
 pub use free_memory::{available_memory, check_memory};
 pub(crate) use mapping::Mapping;
@@ -58,4 +60,12 @@ pub(crate) fn is_ready(fd: BorrowedFd, events: i16, blocks: bool) -> io::Result<
             outcome => return outcome.map(|()| poll.revents != 0),
         }
     }
+}
+
+/// `recv`, with its flags.
+pub(crate) fn receive(socket: BorrowedFd, buffer: &mut [u8], flags: i32) -> io::Result<usize> {
+    // SAFETY: the buffer is valid to write for its length.
+    let length =
+        unsafe { libc::recv(socket.as_raw_fd(), buffer.as_mut_ptr().cast(), buffer.len(), flags) };
+    length.try_into().map_err(|_| io::Error::last_os_error())
 }

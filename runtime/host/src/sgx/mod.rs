@@ -86,6 +86,11 @@ impl Platform for Hardware {
         Ok(Box::new(self.vdso.gate(self.base + self.threads[thread])))
     }
 
+    /// CPUs allow it if they have SGX2.
+    fn allows_rdtsc(&self) -> bool {
+        std::arch::x86_64::__cpuid_count(0x12, 0).eax & 2 != 0
+    }
+
     fn quoter(&self) -> Box<dyn Quoter> {
         Box::new(Aesm::from_environment())
     }

@@ -107,6 +107,20 @@ impl Platform for Simulator {
         Box::new(Simulated)
     }
 
+    fn allows_rdtsc(&self) -> bool {
+        true
+    }
+
+    fn written(&self, range: Range<u64>) -> Option<Range<u64>> {
+        self.writable.iter().find(|it| it.start <= range.start && range.end <= it.end)?;
+        // SAFETY: an aligned word in pages that stay readable for the life of the process.
+        let is_written =
+            |word: &u64| unsafe { ((self.base() + word * 8) as *const u64).read_volatile() } != 0;
+        let mut words = range.start.div_ceil(8)..range.end / 8;
+        let Some(first) = words.find(is_written) else { return Some(0..0) };
+        Some(first * 8..words.rfind(is_written).unwrap_or(first) * 8 + 8)
+    }
+
     fn is_transparent(&self) -> bool {
         true
     }

@@ -57,6 +57,11 @@ impl Events {
         Ok(event as u64)
     }
 
+    /// Whether [`wait`](Self::wait) would return at once.
+    pub fn has(&self, mask: u64) -> bool {
+        self.lock().iter().zip(0..).any(|(count, event): (_, u64)| *count > 0 && event & !mask == 0)
+    }
+
     /// Forgets what was sent to the TCS's last thread.
     pub fn clear(&self) {
         self.lock().fill(0);

@@ -6,6 +6,7 @@
 #![allow(unsafe_code)]
 
 use std::collections::BTreeMap;
+use std::sync::atomic::AtomicU64;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{io, ptr, slice};
 
@@ -56,6 +57,14 @@ impl UserMemory {
         let address = blocks.unused[class].pop().expect("it just grew");
         blocks.by_address.insert(address, Block { class, len });
         Ok(UserSlice { address, len: len.try_into().expect("it was mapped") })
+    }
+
+    /// A new allocation of so many words, all zero, which both sides may use at any time.
+    pub fn words(&self, count: u64) -> io::Result<&'static [AtomicU64]> {
+        let block = self.alloc(count * 8, 8)?;
+        block.with(|bytes| bytes.fill(0));
+        // SAFETY: the block is aligned and is never unmapped, and any bits are valid in an atomic.
+        Ok(unsafe { slice::from_raw_parts(block.address as *const AtomicU64, block.len / 8) })
     }
 
     /// A new allocation that holds `bytes`, as the two words of the ABI's `ByteBuffer`.
@@ -116,6 +125,10 @@ impl Blocks {
 impl UserSlice {
     pub fn address(self) -> u64 {
         self.address
+    }
+
+    pub fn len(self) -> usize {
+        self.len
     }
 
     /// Lends the bytes to `work`. They may be changed meanwhile by an enclave that races with its

@@ -2,6 +2,7 @@
 
 mod events;
 mod memory;
+mod queues;
 mod reply;
 mod streams;
 mod threads;
@@ -10,11 +11,13 @@ use std::io::ErrorKind;
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use samovar_abi::usercall::edp::WAIT_INDEFINITE;
 use samovar_abi::usercall::{Usercall, WORD};
 use samovar_abi::{Function, Host, HostError};
 
 pub(crate) use events::Events;
 pub(crate) use memory::{UserMemory, UserSlice};
+pub(crate) use queues::Queues;
 use reply::Refusal;
 pub(crate) use reply::Violation;
 pub(crate) use streams::Streams;
@@ -31,7 +34,8 @@ const READ_ALLOC: usize = 8192;
 /// One enclave thread's server.
 pub(crate) struct Server<'a> {
     pub enclave: &'a Arc<Running>,
-    pub thread: usize,
+    /// `None` for a call from a queue.
+    pub thread: Option<usize>,
     pub functions: Box<dyn Host>,
 }
 
@@ -60,25 +64,29 @@ impl Server<'_> {
     }
 
     fn serve_fallible(&self, call: Usercall, [p1, p2, p3, p4]: [u64; 4]) -> Result<u64, Refusal> {
-        let Running { memory, streams, threads, events, .. } = &**self.enclave;
+        let Running { memory, streams, threads, events, queues, .. } = &**self.enclave;
         let blocking =
             |work: &mut dyn FnMut() -> std::io::Result<usize>| threads.blocking(self.thread, work);
         Ok(match call {
             Usercall::Alloc => memory.alloc(p1, p2)?.address(),
             Usercall::Free => memory.free(p1, p2).map(|()| 0)?,
-            Usercall::Read => {
-                memory.slice(p2, p3)?.with(|buffer| blocking(&mut || streams.read(p1, buffer)))?
-                    as u64
+            Usercall::Read => memory
+                .slice(p2, p3)?
+                .with(|buffer| blocking(&mut || streams.get(p1)?.read(buffer)))?
+                as u64,
+            Usercall::Write => {
+                memory.slice(p2, p3)?.with(|bytes| streams.get(p1)?.write(bytes))? as u64
             }
-            Usercall::Write => memory.slice(p2, p3)?.with(|bytes| streams.write(p1, bytes))? as u64,
             Usercall::ReadAlloc => {
                 let (result, mut buffer) = (memory.slice(p2, BYTE_BUFFER)?, [0; READ_ALLOC]);
-                let len = blocking(&mut || streams.read(p1, &mut buffer))?;
+                let len = blocking(&mut || streams.get(p1)?.read(&mut buffer))?;
                 result.write(&memory.byte_buffer(&buffer[..len])?);
                 0
             }
-            Usercall::Flush => streams.flush(p1).map(|()| 0)?,
+            // Nothing is buffered here, so it only checks the descriptor.
+            Usercall::Flush => streams.get(p1).map(|_| 0)?,
             Usercall::Close => {
+                queues.get().inspect(|queues| queues.closed(self.enclave, p1));
                 streams.close(p1);
                 0
             }
@@ -86,7 +94,7 @@ impl Server<'_> {
                 let address = self.text(p1, p2)?;
                 self.open([p3, 0], || streams.bind(&address))?
             }
-            Usercall::AcceptStream => self.open([p2, p3], || streams.accept(p1))?,
+            Usercall::AcceptStream => self.open([p2, p3], || streams.accept(&*streams.get(p1)?))?,
             Usercall::ConnectStream => {
                 let address = self.text(p1, p2)?;
                 self.open([p3, p4], || streams.connect(&address))?
@@ -94,15 +102,18 @@ impl Server<'_> {
             Usercall::LaunchThread => {
                 crate::thread::launch(self.enclave, self.thread).map(|()| 0)?
             }
-            Usercall::Wait => threads.blocking(self.thread, || events[self.thread].wait(p1, p2))?,
-            Usercall::Send if p2 == 0 => {
-                events.iter().try_for_each(|it| it.send(p1)).map(|()| 0)?
-            }
+            Usercall::Wait => threads.blocking(self.thread, || self.wait(p1, p2))?,
             Usercall::Send => {
-                let thread = self.enclave.thread_of_tcs(p2).ok_or(ErrorKind::InvalidInput)?;
-                events[thread].send(p1).map(|()| 0)?
+                let one = || self.enclave.thread_of_tcs(p2).map(|it| it..it + 1);
+                for thread in
+                    if p2 == 0 { 0..events.len() } else { one().ok_or(ErrorKind::InvalidInput)? }
+                {
+                    events[thread].send(p1)?;
+                    queues.get().inspect(|queues| queues.sent(thread));
+                }
+                0
             }
-            Usercall::AsyncQueues => return Err(Violation::AsyncQueues.into()),
+            Usercall::AsyncQueues => queues::open(self.enclave, [p1, p2, p3]).map(|()| 0)?,
             Usercall::Exit
             | Usercall::InsecureTime
             | Usercall::Call
@@ -111,6 +122,19 @@ impl Server<'_> {
                 unreachable!("served by the callers")
             }
         })
+    }
+
+    fn wait(&self, mask: u64, timeout: u64) -> std::io::Result<u64> {
+        let (enclave, thread) = (self.enclave, self.thread.ok_or(ErrorKind::InvalidInput)?);
+        let wait = || match enclave.queues.get() {
+            Some(queues) => queues.wait(enclave, thread, mask, timeout),
+            None => enclave.events[thread].wait(mask, timeout),
+        };
+        if timeout == WAIT_INDEFINITE {
+            enclave.threads.waiting(thread, mask, wait)
+        } else {
+            wait()
+        }
     }
 
     fn exchange(
@@ -123,7 +147,11 @@ impl Server<'_> {
         Ok(buffer.with(|buffer| {
             let (padded, reply) = buffer.split_at_mut(index(reply_at));
             let (function, request) = (function(number)?, &padded[..index(request)]);
-            let len = if function.is_the_runtimes() {
+            let len = if function.0 == samovar_system::wire::FUNCTION {
+                self.enclave.threads.blocking(self.thread, || {
+                    crate::system::exchange(self.enclave, request, reply)
+                })?
+            } else if function.is_the_runtimes() {
                 self.enclave.attestation.exchange(function, request, reply)?
             } else {
                 self.functions.exchange(function, request, reply)?
@@ -155,8 +183,8 @@ impl Server<'_> {
         let results = [local?, peer?];
         let (fd, addresses) = self.enclave.threads.blocking(self.thread, open)?;
         for (result, address) in results.into_iter().zip(addresses) {
-            if let (Some(result), Some(address)) = (result, address) {
-                result.write(&memory.byte_buffer(address.to_string().as_bytes())?);
+            if let Some(result) = result {
+                result.write(&memory.byte_buffer(address.as_bytes())?);
             }
         }
         Ok(fd)

@@ -14,8 +14,12 @@ pub(crate) enum Violation {
     NotAllocated { address: u64, len: u64 },
     #[error("the ABI has no such usercall; custom ones need the runner that they were written for")]
     Unknown,
-    #[error("Samovar has no asynchronous usercall queues; use `std`'s blocking calls and threads")]
-    AsyncQueues,
+    #[error(
+        "an enclave has one set of asynchronous queues; use either `async-usercalls` or the registry's mio and tokio"
+    )]
+    SecondQueues,
+    #[error("it cannot be made asynchronously; make it by an exit")]
+    OnlySynchronous,
 }
 
 /// Why a usercall does not return success.

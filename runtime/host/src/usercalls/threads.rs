@@ -1,6 +1,6 @@
-//! Which TCS is free for the next thread.
+//! Which TCS is free for the next thread, and what the others wait for.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -29,6 +29,9 @@ enum State {
 struct Slot {
     launched: Condvar,
     blocked: AtomicBool,
+    /// It is odd while the thread waits with no time-out, for the events of `awaited`.
+    waits: AtomicU64,
+    awaited: AtomicU64,
 }
 
 /// A TCS that was claimed for a new thread.
@@ -51,10 +54,10 @@ impl Threads {
     }
 
     /// Takes a free TCS on behalf of the thread `caller`. `prepare` runs before it is entered.
-    pub fn claim(&self, caller: usize, prepare: impl FnOnce(usize)) -> Option<Claim> {
+    pub fn claim(&self, caller: Option<usize>, prepare: impl FnOnce(usize)) -> Option<Claim> {
         let one_may_be_leaving = || {
             let mut others =
-                self.slots.iter().enumerate().skip(1).filter(|(index, _)| *index != caller);
+                self.slots.iter().enumerate().skip(1).filter(|(index, _)| Some(*index) != caller);
             others.any(|(_, slot)| !slot.blocked.load(Ordering::Relaxed))
         };
         let full = |states: &mut Vec<State>| {
@@ -86,11 +89,40 @@ impl Threads {
     }
 
     /// Runs a usercall that may block for long.
-    pub fn blocking<T>(&self, thread: usize, usercall: impl FnOnce() -> T) -> T {
+    pub fn blocking<T>(&self, thread: Option<usize>, usercall: impl FnOnce() -> T) -> T {
+        let Some(thread) = thread else { return usercall() };
         self.slots[thread].blocked.store(true, Ordering::Relaxed);
         let result = usercall();
         self.slots[thread].blocked.store(false, Ordering::Relaxed);
         result
+    }
+
+    /// Runs a `wait` that only one of the events in `mask` can end.
+    pub fn waiting<T>(&self, thread: usize, mask: u64, wait: impl FnOnce() -> T) -> T {
+        let Slot { waits, awaited, .. } = &self.slots[thread];
+        awaited.store(mask, Ordering::SeqCst);
+        waits.fetch_add(1, Ordering::SeqCst);
+        let result = wait();
+        waits.fetch_add(1, Ordering::SeqCst);
+        result
+    }
+
+    pub fn are_all_blocked(&self) -> bool {
+        self.running().iter().all(|it| self.slots[*it].blocked.load(Ordering::Relaxed))
+    }
+
+    /// If every thread is in such a `wait`: each one's number, which wait of its own that is, and its mask.
+    pub fn all_waiting(&self) -> Option<Vec<(usize, u64, u64)>> {
+        let waiting = |thread: usize| {
+            let Slot { waits, awaited, .. } = &self.slots[thread];
+            let count = waits.load(Ordering::SeqCst);
+            (count % 2 == 1).then(|| (thread, count, awaited.load(Ordering::SeqCst)))
+        };
+        self.running().into_iter().map(waiting).collect()
+    }
+
+    fn running(&self) -> Vec<usize> {
+        self.lock().iter().enumerate().filter(|it| *it.1 == State::Running).map(|it| it.0).collect()
     }
 
     fn lock(&self) -> MutexGuard<'_, Vec<State>> {

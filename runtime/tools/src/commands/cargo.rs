@@ -2,22 +2,26 @@
 
 use std::env;
 use std::ffi::OsString;
-use std::os::unix::process::CommandExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, ExitCode};
 
 use clap::Args;
 use samovar_command::input::in_file;
 use samovar_command::text::shell_word;
 use samovar_command::{Context, Error, Result, print};
-use samovar_image::{Image, ImageFile, Settings};
-use samovar_project::{CodegenOptions, Environment, Package, SizeOptions};
+use samovar_host::observe::Peaks;
+use samovar_image::{Image, ImageFile, Settings, Size};
+use samovar_project::{CodegenOptions, Environment, Failures, Package, SizeOptions, wrapper};
 
 use super::image_options::check_fits;
-use super::run::to_the_end;
+use super::provision_options::{ProvisionOptions, SEALED_VARIABLE, STREAMS_VARIABLE};
+use super::run::{to_result, to_the_end, with_name};
 use samovar_options::Where;
 
 pub const RUNNER: &str = "cargo-runner";
+
+/// Cargo's status when a build or a test fails.
+const BUILD_FAILED: i32 = 101;
 
 #[derive(Args)]
 pub struct EnvArgs {
@@ -27,6 +31,8 @@ pub struct EnvArgs {
     sizes: SizeOptions,
     #[command(flatten)]
     place: Where,
+    #[command(flatten)]
+    provisions: ProvisionOptions,
 }
 
 impl EnvArgs {
@@ -38,6 +44,11 @@ impl EnvArgs {
         let mut environment =
             Environment::new(&codegen, &samovar, &arguments).map_err(Error::usage)?;
         environment.0.push(("SAMOVAR_COST_MODEL", self.place.cost.cost_model.to_json().into()));
+        let ProvisionOptions { stream, sealed_dir } = self.provisions;
+        let streams = Vec::from_iter(stream.iter().map(ToString::to_string)).join("\n");
+        environment.0.extend((!stream.is_empty()).then(|| (STREAMS_VARIABLE, streams.into())));
+        let sealed_dir = sealed_dir.map(std::path::absolute).transpose().map_err(Error::usage)?;
+        environment.0.extend(sealed_dir.map(|it| (SEALED_VARIABLE, it.into())));
         Ok(environment)
     }
 
@@ -64,20 +75,45 @@ pub struct CargoArgs {
 }
 
 impl CargoArgs {
-    /// Becomes cargo, so that its status and its signals are the command's own.
-    pub fn run(self) -> Result<()> {
+    /// Cargo's status and signals are the command's own. A failed build ends with a remedy.
+    pub fn run(self) -> Result<ExitCode> {
         if let Some(toolchain) = self.cargo[0].to_string_lossy().strip_prefix('+') {
             return Err(Error::usage(format!(
                 "choose a toolchain with RUSTUP_TOOLCHAIN={toolchain}"
             )));
         }
-        let cause =
-            Command::new("cargo").args(self.cargo).envs(self.settings.environment()?.0).exec();
-        Err(Error::usage(
-            Context::aside("cannot start cargo", cause)
-                .remedy("install Rust from https://rustup.rs"),
-        ))
+        let environment = self.settings.environment()?;
+        let (failures, mut cargo) =
+            (Failures::new().map_err(Error::failed)?, Command::new("cargo"));
+        cargo.args(&self.cargo).envs(environment.0).envs([failures.variable()]);
+        let status = samovar_host::run_in_place(&mut cargo).map_err(|cause| {
+            Error::usage(
+                Context::aside("cannot start cargo", cause)
+                    .remedy("install Rust from https://rustup.rs"),
+            )
+        })?;
+        if status.code() == Some(BUILD_FAILED)
+            && let Some(remedy) = failures.remedy(manifest_among(&self.cargo).as_deref())
+        {
+            samovar_command::tell(format!("samovar: {remedy}"));
+        }
+        drop(failures);
+        Ok(samovar_host::end_as(status))
     }
+}
+
+fn manifest_among(arguments: &[OsString]) -> Option<PathBuf> {
+    let mut words = arguments
+        .iter()
+        .flat_map(|it| it.to_str())
+        .flat_map(|it| it.splitn(1 + usize::from(it.starts_with("--")), '='));
+    words.find(|it| *it == "--manifest-path").and(words.next()).map(PathBuf::from)
+}
+
+/// If cargo has started this process as its wrapper of rustc, does that job.
+pub fn wrap_compiler(arguments: &[OsString]) -> Option<Result<ExitCode>> {
+    wrapper::is_called(arguments)
+        .then(|| wrapper::run(arguments[1..].into()).map(ExitCode::from).map_err(Error::usage))
 }
 
 /// Lets Samovar's options stand anywhere among cargo's, up to a `--`.
@@ -111,6 +147,8 @@ pub struct RunnerArgs {
     sizes: SizeOptions,
     #[command(flatten)]
     place: Where,
+    #[command(flatten)]
+    provisions: ProvisionOptions,
     /// The ELF, and then its arguments
     #[arg(required = true, trailing_var_arg = true, allow_hyphen_values = true)]
     command: Vec<OsString>,
@@ -122,25 +160,64 @@ impl RunnerArgs {
         let ImageFile::Elf(elf) = ImageFile::open(&path).map_err(in_file(&path))? else {
             return Err(in_file(&path)("it is not an ELF; run it with `samovar run`"));
         };
-        let is_test = path.parent().is_some_and(|folder| folder.ends_with("deps"));
-        let mut defaults = Settings { debug: true, ..Settings::default() };
-        if is_test {
-            // Tests are written for Linux, where nobody thinks about these limits.
-            defaults =
-                Settings { heap_size: 256 << 20, stack_size: 2 << 20, threads: 64, ..defaults };
-        }
-        let manifest =
-            env::var_os("CARGO_MANIFEST_DIR").map(|folder| Path::new(&folder).join("Cargo.toml"));
-        let package =
-            manifest.map(|it| Package::of_manifest(&it)).transpose().map_err(Error::usage)?;
+        Failures::note_built();
+        let folder = env::var_os("CARGO_MANIFEST_DIR").map(PathBuf::from);
+        let package = folder.as_ref().map(|it| Package::of_manifest(&it.join("Cargo.toml")));
+        let package = package.transpose().map_err(Error::usage)?.flatten();
         let settings =
-            self.sizes.settings(package.flatten().as_ref(), defaults).map_err(Error::usage)?;
-        check_fits(&settings)?;
-        let image = Image::from_elf(elf, settings);
-        match to_the_end(self.place.load(image.map_err(in_file(&path))?)?, &path, self.command) {
+            |defaults| self.sizes.settings(package.as_ref(), defaults).map_err(Error::usage);
+        let load = |settings| {
+            check_fits(&settings)?;
+            self.place.load(Image::from_elf(elf, settings).map_err(in_file(&path))?)
+        };
+        let shipped = settings(Settings { debug: true, ..Settings::default() })?;
+        let is_test = path.parent().is_some_and(|folder| folder.ends_with("deps"));
+        // A test's sealed folder starts empty, unless the user says where it is kept.
+        let (scratch, is_kept) =
+            (tempfile::tempdir().map_err(Error::failed)?, self.provisions.sealed_dir.is_some());
+        let mut provisions = self.provisions.provisions();
+        if is_test || path.ends_with("rust_out") {
+            provisions.package = folder;
+            provisions.sealed = if is_kept { provisions.sealed } else { scratch.path().into() };
+        }
+        if !is_test {
+            return to_the_end(load(shipped)?.with_provisions(provisions), &path, self.command)
+                .map(|()| ExitCode::SUCCESS);
+        }
+        // Tests are written for Linux, where nobody thinks about these limits.
+        let roomy = settings(Settings {
+            heap_size: 256 << 20,
+            stack_size: 2 << 20,
+            threads: 64,
+            debug: true,
+            ..Settings::default()
+        })?;
+        let enclave = load(roomy)?.with_provisions(provisions);
+        let (outcome, peaks) =
+            enclave.run_for_peaks(&with_name(&path, self.command)).map_err(Error::failed)?;
+        peaks.inspect(|peaks| warn_of_excess(peaks, &shipped));
+        match to_result(outcome) {
             // The ABI carries only "failure", and not the status of the test harness.
-            Err(Error::Failed(why)) if is_test => Err(Error::TestsFailed(why)),
+            Err(Error::Failed(why)) => Err(Error::TestsFailed(why)),
             outcome => outcome.map(|()| ExitCode::SUCCESS),
+        }
+    }
+}
+
+/// Tests get more memory than the image that is shipped, so they could pass where that would fail.
+fn warn_of_excess(peaks: &Peaks, shipped: &Settings) {
+    for (who, what, used, limit) in [
+        ("a test", "stack", peaks.stack, shipped.stack_size),
+        ("the tests", "heap", peaks.heap, shipped.heap_size),
+    ] {
+        if used > limit {
+            samovar_host::warn(format_args!(
+                "{who} used {} of {what}, but the image that you ship has only {}; if the program can need as much, set \
+                 `{what}-size = {:#x}` in [package.metadata.fortanix-sgx]",
+                Size(used),
+                Size(limit),
+                (used + used / 4).next_power_of_two()
+            ));
         }
     }
 }

@@ -8,7 +8,11 @@ use samovar_image::code::Hardening;
 use samovar_image::{Image, Size};
 use serde_json::{Value, json};
 
+use super::additions::Additions;
 use super::image_options::ImageOptions;
+
+/// Longer lists are whole only in JSON.
+const MOST_ROWS: usize = 12;
 
 #[derive(clap::Args)]
 pub struct InspectArgs {
@@ -44,6 +48,9 @@ pub struct Description<'a> {
     signed: bool,
     /// The function that holds each of the survey's illegal instructions.
     functions: Vec<Option<String>>,
+    /// In an image that is hardened in part, the functions that are not.
+    unhardened: Vec<String>,
+    additions: Additions,
     warnings: Vec<String>,
 }
 
@@ -52,6 +59,9 @@ impl<'a> Description<'a> {
         let (survey, symbols) = (image.survey(), image.symbols());
         let functions =
             survey.illegal.iter().map(|it| symbols.as_ref()?.function(it.offset)).collect();
+        let bare = survey.bare_returns.iter().filter(|_| survey.hardening() == Hardening::Partial);
+        let mut unhardened = Vec::from_iter(bare.filter_map(|it| symbols.as_ref()?.function(*it)));
+        unhardened.dedup();
         let warnings = [
             image.check_instructions_allowed().err().map(|error| error.to_string()),
             samovar_host::cpu::Model::current().lvi_warning(survey.hardening()).map(String::from),
@@ -59,7 +69,14 @@ impl<'a> Description<'a> {
                 "the signature lets a host launch this image for debugging; check for that in its quotes".into()
             }),
         ];
-        Self { image, signed, functions, warnings: warnings.into_iter().flatten().collect() }
+        Self {
+            image,
+            signed,
+            functions,
+            unhardened,
+            additions: Additions::of(image),
+            warnings: warnings.into_iter().flatten().collect(),
+        }
     }
 
     fn to_json(&self) -> Value {
@@ -81,6 +98,11 @@ impl<'a> Description<'a> {
             "threads": image.threads().len(),
             "debug": image.runtime().debug,
             "hardening": image.survey().hardening().to_string(),
+            "unhardened_functions": self.unhardened,
+            "runner": if self.additions.needs.is_empty() { "any" } else { "samovar" },
+            "needs": self.additions.needs,
+            "substituted": self.additions.substituted,
+            "declared": self.additions.declared,
             "illegal_instructions": illegal.collect::<Vec<_>>(),
             "warnings": self.warnings,
         })
@@ -132,6 +154,26 @@ impl fmt::Display for Description<'_> {
             ("debug", if image.runtime().debug { "yes: it keeps no secret" } else { "no" }.into()),
             ("hardening", hardening.into()),
         ]);
+        let Additions { needs, substituted, declared } = &self.additions;
+        let mut list = |name, lines: Vec<&String>| {
+            rows.extend(lines.iter().take(MOST_ROWS).map(|it| (name, one_line(it))));
+            rows.extend(
+                (lines.len() > MOST_ROWS)
+                    .then(|| (name, format!("and {} more in --json", lines.len() - MOST_ROWS))),
+            );
+        };
+        list("unhardened", self.unhardened.iter().collect());
+        list("declared", declared.iter().collect());
+        list("patched", substituted.iter().collect());
+        rows.push((
+            "runner",
+            match Vec::from_iter(needs.iter().map(String::as_str)).join(", ") {
+                needs if needs.is_empty() => {
+                    "any: it needs none of Samovar's additions to Fortanix's ABI".into()
+                }
+                needs => format!("Samovar's, for {needs}"),
+            },
+        ));
         for (illegal, function) in image.survey().illegal.iter().zip(&self.functions) {
             let function =
                 function.as_deref().map_or("a function that --symbols would name".into(), one_line);

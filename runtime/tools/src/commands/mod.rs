@@ -1,5 +1,6 @@
 //! One module for each command.
 
+mod additions;
 mod cargo;
 mod collateral;
 mod doctor;
@@ -8,6 +9,7 @@ mod inspect;
 mod key;
 mod policy;
 mod profile;
+mod provision_options;
 mod run;
 mod sign;
 mod upgrade;
@@ -17,7 +19,7 @@ use std::process::ExitCode;
 
 use samovar_command::Result;
 
-pub use cargo::own_options_first;
+pub use cargo::{own_options_first, wrap_compiler};
 pub use run::to_the_end;
 
 /// The tools, as subcommands.
@@ -61,7 +63,7 @@ impl Command {
     /// Runs the chosen tool.
     pub fn run(self) -> Result<ExitCode> {
         match self {
-            Self::Cargo(args) => args.run(),
+            Self::Cargo(args) => return args.run(),
             Self::Env(args) => args.run(),
             Self::Sign(args) => args.run(),
             Self::Run(args) => args.run(),

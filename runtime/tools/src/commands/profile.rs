@@ -9,6 +9,7 @@ use samovar_host::cost::CostModel;
 use samovar_host::observe::Watch;
 
 use super::image_options::{ImageOptions, check_fits};
+use super::provision_options::ProvisionOptions;
 use super::run::{to_result, with_name};
 use samovar_command::files::OutputFile;
 use samovar_options::{CostOption, Where};
@@ -22,6 +23,8 @@ pub struct ProfileArgs {
     image: ImageOptions,
     #[command(flatten)]
     place: Where,
+    #[command(flatten)]
+    provisions: ProvisionOptions,
     /// Print JSON instead of tables
     #[arg(long)]
     json: bool,
@@ -51,8 +54,9 @@ impl ProfileArgs {
         let unpadded = chosen.unpadded();
         let price = if chosen.round_trip_ns > 0.0 { chosen } else { CostModel::default() };
 
-        let enclave =
-            Where { on: self.place.on, cost: CostOption { cost_model: unpadded } }.load(image)?;
+        let enclave = Where { on: self.place.on, cost: CostOption { cost_model: unpadded } }
+            .load(image)?
+            .with_provisions(self.provisions.provisions());
         let image = enclave.image();
         let seen = enclave
             .observe(&with_name(&self.image.path, self.args), Watch::Profile)

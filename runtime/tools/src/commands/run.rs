@@ -10,6 +10,7 @@ use samovar_host::observe::Watch;
 use samovar_host::{Enclave, Outcome};
 
 use super::image_options::{ImageOptions, check_fits};
+use super::provision_options::ProvisionOptions;
 use samovar_options::Where;
 
 #[derive(clap::Args)]
@@ -18,6 +19,8 @@ pub struct RunArgs {
     image: ImageOptions,
     #[command(flatten)]
     place: Where,
+    #[command(flatten)]
+    provisions: ProvisionOptions,
     /// Run an ELF as a production image, whose panics print nothing
     #[arg(long)]
     no_debug: bool,
@@ -35,7 +38,7 @@ impl RunArgs {
             settings.debug &= !self.no_debug;
             check_fits(settings)
         })?;
-        let enclave = self.place.load(image)?;
+        let enclave = self.place.load(image)?.with_provisions(self.provisions.provisions());
         let Some(timing) = &self.timing else {
             return to_the_end(enclave, &self.image.path, self.args);
         };

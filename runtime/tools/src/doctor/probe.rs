@@ -110,7 +110,7 @@ fn toolchain() -> Toolchain {
             .as_ref()
             .is_some_and(|(rustc, cache)| samovar_toolchain::find_rust_src(rustc, cache).is_some()),
         sysroot: both.is_some_and(|(rustc, cache)| {
-            samovar_toolchain::cached_sysroot(rustc, &Codegen::default(), &cache).is_some()
+            samovar_project::has_sysroot(rustc, &Codegen::default(), &cache)
         }),
         rustc: rustc.map(|rustc| rustc.release),
         programs: ["gcc", "g++", "ar", "rustup", "micromamba"]
