@@ -38,6 +38,7 @@ pub use payloads::{Build, Payload, Payloads};
 pub use platform::{Backend, Fault, FaultKind, Gate, PanicSink, Platform, Position, Registers};
 pub use provisions::{NamedStream, Provisions};
 pub use sgx::{SGX_DEVICE, kernel_can_enter_enclaves};
+pub use system::declarations;
 
 /// Tells the user something on standard error. Unlike `eprintln!`, it survives a closed pipe.
 pub fn warn(message: std::fmt::Arguments) {

@@ -104,6 +104,14 @@ impl Declarations {
         })
     }
 
+    pub fn fixed_variables(self) -> Vec<(String, String)> {
+        let fixed = |(name, variable)| match variable {
+            Variable::Fixed(value) => Some((name, value)),
+            Variable::Passed { .. } => None,
+        };
+        self.env.into_iter().filter_map(fixed).collect()
+    }
+
     fn check(&self, contents: &BTreeMap<String, Option<Vec<u8>>>) -> Result<(), String> {
         if let Some(name) = self.env.keys().find(|it| it.is_empty() || it.contains(['=', '\0'])) {
             return Err(format!("{name:?} cannot be a variable's name"));

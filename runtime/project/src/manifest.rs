@@ -170,6 +170,12 @@ impl Package {
         })
     }
 
+    /// The variables whose values its manifest fixes. Its enclave is not built if that is wrong.
+    pub fn fixed_variables(&self) -> Vec<(String, String)> {
+        let table = self.metadata.get("samovar").and_then(|it| Declarations::deserialize(it).ok());
+        table.unwrap_or_default().fixed_variables()
+    }
+
     /// The names of its programs.
     pub fn programs(&self) -> impl Iterator<Item = &str> {
         self.targets.iter().filter(|target| target.kind == ["bin"]).map(|it| it.name.as_str())

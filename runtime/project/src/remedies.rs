@@ -32,7 +32,11 @@ const CANNOT_BUILD: [(&str, Option<&str>, &str); 5] = [
         None,
         "turn off the features `native-tls` and `default-tls`, and use rustls with ring",
     ),
-    ("libsqlite3-sys", None, "SQLite needs C's file functions, so use a store that is written in Rust"),
+    (
+        "libsqlite3-sys",
+        None,
+        "SQLite needs C's file functions, so use a store that is written in Rust",
+    ),
 ];
 
 /// What rustc said of a package.

@@ -100,9 +100,10 @@ impl Call {
             return Ok(());
         };
         let has_feature = |name: &str| self.has(&format!("feature=\"{name}\""));
+        let version = env::var("CARGO_PKG_VERSION").unwrap_or_default();
         let is_library = Path::new(&self.arguments[root]).ends_with("src/lib.rs");
         let Some(substitution) =
-            Substitution::find(package, folder, has_feature).filter(|_| is_library)
+            Substitution::find(package, &version, folder, has_feature).filter(|_| is_library)
         else {
             // Fortanix's own interface in `std` is unstable, and many crates use it on this target.
             let source = fs::read_to_string(&self.arguments[root]).unwrap_or_default();
@@ -111,8 +112,7 @@ impl Call {
             }
             return Ok(());
         };
-        let (name, version) =
-            (substitution.name, env::var("CARGO_PKG_VERSION").unwrap_or_default());
+        let name = substitution.name;
         let unsupported = || Error::Unsupported {
             name,
             version: version.clone(),

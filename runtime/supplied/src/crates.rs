@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use samovar_system::declared::PATCHED;
-use samovar_toolchain::{Cache, Error, copy_folder, run};
+use samovar_toolchain::{Cache, Error, SGX_TARGET, copy_folder, run};
 
 use crate::patch::Patch::{Append, Replace, ReplaceAny, Write};
 use crate::patch::{self, Patch};
@@ -43,7 +43,7 @@ macro_rules! as_on_unix {
     };
 }
 
-static ALL: [Substitution; 5] = [
+static ALL: [Substitution; 9] = [
     Substitution {
         name: "mio",
         gives: "sockets and polling on the enclave's asynchronous queues",
@@ -77,6 +77,11 @@ static ALL: [Substitution; 5] = [
                 ReplaceAny("src/net/tcp/socket.rs", "Some(libc::EINPROGRESS)", "Some(0)"),
                 Write("src/process/enclave.rs", include_str!("../source/tokio/process.rs")),
                 Append("src/process/mod.rs", "#[path = \"enclave.rs\"] mod imp;"),
+                ReplaceAny(
+                    "src/signal/mod.rs",
+                    "pub(crate) mod registry;",
+                    "#[cfg(unix)] mod registry;",
+                ),
                 Write("src/signal/ctrl_c.rs", include_str!("../source/tokio/ctrl_c.rs")),
             ],
         ],
@@ -97,18 +102,76 @@ static ALL: [Substitution; 5] = [
         ]],
     },
     Substitution {
+        name: "tonic",
+        gives: "a build without Unix sockets",
+        only_with: &["channel"],
+        versions: [[0, 0, 0], [0, 15, 0]],
+        patches: &[&[
+            ReplaceAny(
+                "src/transport/channel/uds_connector.rs",
+                "target_os = \"windows\"",
+                "all()",
+            ),
+            ReplaceAny("src/transport/channel/uds_connector.rs", "on windows", "in an enclave"),
+        ]],
+    },
+    Substitution {
+        name: "proptest",
+        gives: "a build without Unix's strings",
+        only_with: &["std"],
+        versions: [[1, 0, 0], [2, 0, 0]],
+        patches: &[&[ReplaceAny(
+            "src/arbitrary/_std/env.rs",
+            "os::unix::ffi",
+            "os::fortanix_sgx::ffi",
+        )]],
+    },
+    Substitution {
         name: "wait-timeout",
         gives: "a build for proptest; no process can be started to wait for",
         only_with: &[],
         versions: [[0, 2, 0], [0, 3, 0]],
         patches: &[&[Replace("src/lib.rs", "imp::wait_timeout(self, dur)", "self.try_wait()")]],
     },
+    Substitution {
+        name: "rusty-fork",
+        gives: "a build for proptest; its tests cannot fork",
+        only_with: &[],
+        versions: [[0, 3, 0], [0, 4, 0]],
+        patches: &[&[
+            Replace("src/child_wrapper.rs", "use std::os::unix::process::ExitStatusExt;", ""),
+            Replace("src/child_wrapper.rs", "es.signal()", "None"),
+        ]],
+    },
+    Substitution {
+        name: "page_size",
+        gives: "the size of an enclave's pages, for criterion",
+        only_with: &[],
+        versions: [[0, 5, 0], [0, 7, 0]],
+        patches: &[&[Append(
+            "src/lib.rs",
+            "fn get_granularity_helper() -> usize { get_helper() }",
+        )]],
+    },
 ];
+
+/// A crate for enclaves whose later versions need no change. Fortanix's fork of mio uses this one.
+static OUTDATED: Substitution = Substitution {
+    name: "fortanix-sgx-abi",
+    gives: "a macro that today's Rust accepts",
+    only_with: &[],
+    versions: [[0, 5, 0], [0, 6, 0]],
+    patches: &[&[Replace(
+        "src/lib.rs",
+        "$(-> $r:ty)* { unimplemented",
+        "$(-> $r:tt)* { unimplemented",
+    )]],
+};
 
 /// A hash of all the changes.
 pub fn version_of_substitutions() -> u64 {
     let mut hasher = DefaultHasher::new();
-    ALL.hash(&mut hasher);
+    (&ALL, &OUTDATED).hash(&mut hasher);
     hasher.finish()
 }
 
@@ -116,13 +179,19 @@ impl Substitution {
     /// The change that the package in `folder` needs. A fork that knows enclaves needs none.
     pub fn find(
         name: &str,
+        version: &str,
         folder: &Path,
         has_feature: impl Fn(&str) -> bool,
     ) -> Option<&'static Self> {
+        if name == OUTDATED.name {
+            return OUTDATED.fits(version).then_some(&OUTDATED);
+        }
         let found = ALL.iter().find(|it| it.name == name)?;
         let knows_enclaves = |file| {
             fs::read_to_string(folder.join(file)).is_ok_and(|it| {
-                it.contains("target_env = \"sgx\"") || it.contains("target_env=\"sgx\"")
+                ["target_env = \"sgx\"", "target_env=\"sgx\"", SGX_TARGET]
+                    .iter()
+                    .any(|sign| it.contains(sign))
             })
         };
         let is_needed =
@@ -140,7 +209,7 @@ impl Substitution {
 
     /// Whether the changed crate calls Samovar's part of `std`, which is unstable.
     pub fn calls_std(&self) -> bool {
-        let calls = |it: &Patch| matches!(it, Write(_, text) if text.contains("fortanix_sgx"));
+        let calls = |it: &Patch| matches!(it, Write(_, text) | ReplaceAny(_, _, text) if text.contains("fortanix_sgx"));
         self.patches.iter().copied().flatten().any(calls)
     }
 

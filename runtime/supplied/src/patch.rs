@@ -14,7 +14,7 @@ pub(crate) enum Patch {
     Append(&'static str, &'static str),
     /// The first text, which must occur, becomes the second wherever it does.
     Replace(&'static str, &'static str, &'static str),
-    /// The same for a text that only some versions have.
+    /// The same for a text or a file that only some versions have.
     ReplaceAny(&'static str, &'static str, &'static str),
 }
 
@@ -32,6 +32,7 @@ pub(crate) fn apply(patches: &[Patch], folder: &Path) -> Result<(), Error> {
             Patch::Replace(_, from, _) if !old.as_ref().is_ok_and(|it| it.contains(from)) => {
                 return Err(unpatchable());
             }
+            Patch::ReplaceAny(..) if old.is_err() => continue,
             Patch::Replace(_, from, to) | Patch::ReplaceAny(_, from, to) => old?.replace(from, to),
         };
         write(&path, &new)?;

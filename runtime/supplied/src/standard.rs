@@ -20,7 +20,7 @@ const PORTABLE: [Patch; 9] = copies!("../../../crates/system/src/" => "std/src/s
 );
 
 /// Where `std` chooses the code for its platform.
-const SEAMS: [Patch; 17] = [
+const SEAMS: [Patch; 18] = [
     Append("std/src/lib.rs", "extern crate self as std;"),
     Append(
         "std/src/sys/mod.rs",
@@ -81,6 +81,12 @@ const SEAMS: [Patch; 17] = [
         "std/src/sys/pal/sgx/os.rs",
         "pub fn getcwd() -> io::Result<PathBuf> {\n    unsupported()\n}",
         "pub use crate::sys::samovar::env::{chdir, getcwd};",
+    ),
+    // An empty slice may point anywhere, which the checks of both copying functions would refuse.
+    Replace(
+        "std/src/sys/pal/sgx/abi/usercalls/alloc.rs",
+        "assert!(!src.is_null());",
+        "if len == 0 { return; } assert!(!src.is_null());",
     ),
     Replace("std/src/sys/pal/sgx/os.rs", "pub fn chdir(", "fn unused_chdir("),
     Replace("std/src/sys/pal/sgx/os.rs", "panic!(\"no filesystem in SGX\")", "\"/tmp\".into()"),

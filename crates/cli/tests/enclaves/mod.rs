@@ -7,4 +7,5 @@ mod images;
 mod profile;
 mod run;
 mod separation;
+mod services;
 mod std_suites;

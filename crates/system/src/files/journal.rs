@@ -18,6 +18,8 @@ const VERSION: u8 = b'1';
 const HEADER: usize = MAGIC.len() + 1 + size_of::<KeyName>() + 8;
 /// A record starts with its length, and then with that inverted, so that damage there shows.
 const PREFIX: usize = 8;
+/// The least that a disk writes at once.
+const SECTOR: u64 = 512;
 
 /// The most data in one record, which leaves room for the rest of it in one request.
 pub const LONGEST_WRITE: usize = 32 << 10;
@@ -42,11 +44,7 @@ struct Writing<Key> {
 impl<P: Platform> Journal<P> {
     /// Reads the host's file, if there is one.
     pub fn open(platform: &P, sealed: Sealed<'static>) -> io::Result<(Self, Tree)> {
-        platform.ask(Request::new(
-            Op::OpenJournal,
-            &[sealed.to_signer.into()],
-            sealed.owner.as_bytes(),
-        ))?;
+        ask(platform, Op::OpenJournal, sealed.to_signer.into(), sealed.owner.as_bytes())?;
         let (mut file, mut tree) =
             (Incoming { platform, buffer: Vec::new(), taken: 0 }, Tree::default());
         let journal = Self { sealed, writing: None };
@@ -58,12 +56,15 @@ impl<P: Platform> Journal<P> {
             (platform.key(&name, sealed.to_signer)?, [&header, sealed.owner.as_bytes()].concat());
         for number in 0.. {
             let intact = if number < first_records { 0 } else { file.taken };
-            let Some(mut record) = file.record(intact)? else {
-                return if number < first_records { Err(damaged(0)) } else { Ok((journal, tree)) };
+            let opened = |mut it| platform.open(&key, number, &context, &mut it).then_some(it);
+            let record = match file.record()?.map(|it| it.and_then(opened)) {
+                Some(Some(record)) => record,
+                None if intact > 0 => return Ok((journal, tree)),
+                Some(None) if intact > 0 && file.was_never_written(intact)? => {
+                    return Ok((journal, tree));
+                }
+                _ => return Err(damaged(intact)),
             };
-            if !platform.open(&key, number, &context, &mut record) {
-                return Err(damaged(intact));
-            }
             // The first record is empty. It is there so that the header is always checked.
             if number > 0 {
                 let change = Change::decode(&record).ok_or_else(|| damaged(intact))?;
@@ -76,9 +77,13 @@ impl<P: Platform> Journal<P> {
 
     /// Records a change that is about to be made to `tree`.
     pub fn record(&mut self, platform: &P, tree: &Tree, change: Change<'_>) -> io::Result<()> {
-        let mut writing = match self.writing.take().filter(|it| it.bytes < it.limit) {
-            Some(writing) => writing,
-            None => self.begin(platform, tree)?,
+        let mut writing = match (self.writing.take().filter(|it| it.bytes < it.limit), change) {
+            (Some(writing), _) => writing,
+            // On a full disk there may be room only for what is left.
+            (None, Change::Remove(path)) => {
+                return self.begin(platform, tree, Some(path)).map(|it| self.writing = Some(it));
+            }
+            (None, _) => self.begin(platform, tree, None)?,
         };
         append(platform, &writing.seal(platform, change.encode()))?;
         self.writing = Some(writing);
@@ -88,18 +93,21 @@ impl<P: Platform> Journal<P> {
     /// Returns once all that `tree` holds is on the host's disk, if the host is honest.
     pub fn sync(&mut self, platform: &P, tree: &Tree) -> io::Result<()> {
         let writing = match self.writing.take() {
-            Some(writing) => {
-                platform.ask(Request::new(Op::SyncJournal, &[], &[])).map(|_| writing)?
-            }
-            None => self.begin(platform, tree)?,
+            Some(writing) => ask(platform, Op::SyncJournal, 0, &[]).map(|_| writing)?,
+            None => self.begin(platform, tree, None)?,
         };
         self.writing = Some(writing);
         Ok(())
     }
 
-    fn begin(&self, platform: &P, tree: &Tree) -> io::Result<Writing<P::Key>> {
+    fn begin(
+        &self,
+        platform: &P,
+        tree: &Tree,
+        except: Option<&str>,
+    ) -> io::Result<Writing<P::Key>> {
         let name = platform.new_key_name()?;
-        let count = 1 + snapshot(tree).count() as u64;
+        let count = 1 + snapshot(tree, except).count() as u64;
         let mut pending = [MAGIC, &[VERSION], &name, &count.to_le_bytes()].concat();
         let mut writing = Writing {
             key: platform.key(&name, self.sealed.to_signer)?,
@@ -108,8 +116,8 @@ impl<P: Platform> Journal<P> {
             bytes: 0,
             limit: 0,
         };
-        platform.ask(Request::new(Op::BeginJournal, &[], &[]))?;
-        for record in [Vec::new()].into_iter().chain(snapshot(tree).map(Change::encode)) {
+        ask(platform, Op::BeginJournal, 0, &[])?;
+        for record in [Vec::new()].into_iter().chain(snapshot(tree, except).map(Change::encode)) {
             let record = writing.seal(platform, record);
             if pending.len() + record.len() > CHUNK {
                 append(platform, &std::mem::take(&mut pending))?;
@@ -117,7 +125,7 @@ impl<P: Platform> Journal<P> {
             pending.extend(record);
         }
         append(platform, &pending)?;
-        platform.ask(Request::new(Op::InstallJournal, &[], &[]))?;
+        ask(platform, Op::InstallJournal, 0, &[])?;
         Ok(Writing { limit: 2 * writing.bytes + SLACK, ..writing })
     }
 }
@@ -132,13 +140,22 @@ impl<Key> Writing<Key> {
     }
 }
 
+/// The host must not choose an error that says something of the files, such as that one is absent.
+fn ask(platform: &impl Platform, op: Op, number: u64, bytes: &[u8]) -> io::Result<Vec<u8>> {
+    let answer = platform.ask(Request::new(op, &[number], bytes));
+    answer.map(|it| it.bytes).map_err(|error| match error.kind() {
+        ErrorKind::StorageFull | ErrorKind::ResourceBusy => error,
+        _ => io::Error::other(error),
+    })
+}
+
 fn append(platform: &impl Platform, bytes: &[u8]) -> io::Result<()> {
-    platform.ask(Request::new(Op::AppendJournal, &[], bytes)).map(drop)
+    ask(platform, Op::AppendJournal, 0, bytes).map(drop)
 }
 
 /// The changes that make `tree` from nothing. A folder sorts before all that it holds.
-fn snapshot(tree: &Tree) -> impl Iterator<Item = Change<'_>> {
-    tree.nodes.iter().flat_map(|(path, &node)| {
+fn snapshot<'a>(tree: &'a Tree, except: Option<&str>) -> impl Iterator<Item = Change<'a>> {
+    tree.nodes.iter().filter(move |it| Some(&**it.0) != except).flat_map(|(path, &node)| {
         let (id, bytes) = match node {
             Node::File(id) => (id, &*tree.contents[&id].bytes),
             Node::Folder => (0, &[][..]),
@@ -190,7 +207,7 @@ impl<P: Platform> Incoming<'_, P> {
     fn take(&mut self, length: usize) -> io::Result<Option<Vec<u8>>> {
         while self.buffer.len() < length {
             let offset = self.taken + self.buffer.len() as u64;
-            let chunk = self.platform.ask(Request::new(Op::ReadJournal, &[offset], &[]))?.bytes;
+            let chunk = ask(self.platform, Op::ReadJournal, offset, &[])?;
             if chunk.is_empty() {
                 return Ok(None);
             }
@@ -200,20 +217,27 @@ impl<P: Platform> Incoming<'_, P> {
         Ok(Some(self.buffer.drain(..length).collect()))
     }
 
-    /// `None` at the end. A crash may have left part of a record there, or zeros.
-    fn record(&mut self, intact: u64) -> io::Result<Option<Vec<u8>>> {
-        let mut is_after_zeros = false;
-        while let Some(prefix) = self.take(PREFIX)? {
-            let [length, inverted] =
-                [0, 4].map(|at| u32::from_le_bytes(std::array::from_fn(|it| prefix[at + it])));
-            match usize::try_from(length) {
-                Ok(0) if inverted == 0 => is_after_zeros = true,
-                Ok(size @ TAG..=CHUNK) if length == !inverted && !is_after_zeros => {
-                    return self.take(size);
-                }
-                _ => return Err(damaged(intact)),
-            }
+    /// `None` at the end, where a crash may have left part of a record. `Some(None)` if its length is wrong.
+    fn record(&mut self) -> io::Result<Option<Option<Vec<u8>>>> {
+        let Some(prefix) = self.take(PREFIX)? else { return Ok(None) };
+        let [length, inverted] =
+            [0, 4].map(|at| u32::from_le_bytes(std::array::from_fn(|it| prefix[at + it])));
+        match usize::try_from(length) {
+            Ok(size @ TAG..=CHUNK) if length == !inverted => Ok(self.take(size)?.map(Some)),
+            _ => Ok(Some(None)),
         }
-        Ok(None)
+    }
+
+    /// Whether a power cut explains the bad record that starts at `start` and has just been taken. The
+    /// file then has only zeros from there on, or from the start of a sector in that record.
+    fn was_never_written(&self, start: u64) -> io::Result<bool> {
+        let mut offset = start.max((self.taken - 1) / SECTOR * SECTOR);
+        loop {
+            let chunk = ask(self.platform, Op::ReadJournal, offset, &[])?;
+            if chunk.is_empty() || chunk.iter().any(|it| *it != 0) {
+                return Ok(chunk.is_empty());
+            }
+            offset += chunk.len() as u64;
+        }
     }
 }

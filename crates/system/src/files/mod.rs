@@ -103,6 +103,8 @@ pub struct Files<P: Platform> {
     sealed: Option<(String, Sealed<'static>)>,
     /// The sealed folder, once it has been read.
     unsealed: Option<(Journal<P>, Tree)>,
+    /// Why it could not be read. It is not tried again, or a host could hide one file and show the next.
+    refusal: Option<(ErrorKind, String)>,
 }
 
 impl<P: Platform> Files<P> {
@@ -112,8 +114,14 @@ impl<P: Platform> Files<P> {
         entries: impl Iterator<Item = Entry<'static>>,
         start: &str,
     ) -> io::Result<Self> {
-        let mut files =
-            Self { platform, plain: Tree::default(), package: None, sealed: None, unsealed: None };
+        let mut files = Self {
+            platform,
+            plain: Tree::default(),
+            package: None,
+            sealed: None,
+            unsealed: None,
+            refusal: None,
+        };
         [SCRATCH, start].into_iter().for_each(|it| files.add(it, Node::Folder));
         for entry in entries {
             match entry {
@@ -275,7 +283,12 @@ impl<P: Platform> Files<P> {
             self.sealed.as_ref().and_then(|(root, sealed)| Some((within(path, root)?, *sealed)));
         match (inner, &mut self.package) {
             (Some((_, sealed)), _) if self.unsealed.is_none() => {
-                self.unsealed = Some(Journal::open(&self.platform, sealed)?);
+                if let Some((kind, why)) = &self.refusal {
+                    return Err(io::Error::new(*kind, why.clone()));
+                }
+                let opened = Journal::open(&self.platform, sealed);
+                self.refusal = opened.as_ref().err().map(|it| (it.kind(), it.to_string()));
+                self.unsealed = Some(opened?);
             }
             (None, Some(package)) => package.reach(&self.platform, &mut self.plain, path)?,
             _ => {}

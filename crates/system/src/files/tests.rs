@@ -20,6 +20,7 @@ struct Disk {
     journal: RefCell<Vec<u8>>,
     begun: RefCell<Option<Vec<u8>>>,
     is_full: Cell<bool>,
+    lies_once: Cell<bool>,
     keys: Cell<u64>,
     nonces: RefCell<Vec<(KeyName, u64)>>,
     package: RefCell<BTreeMap<&'static str, Vec<u8>>>,
@@ -41,6 +42,7 @@ impl Platform for Fake {
             Ok(Answer { value: 0, bytes })
         };
         match op {
+            _ if self.0.lies_once.take() => return Err(ErrorKind::NotFound.into()),
             Op::ReadJournal => return chunk(&journal),
             Op::ReadPackage => {
                 return chunk(&self.0.package.borrow()[str::from_utf8(bytes).unwrap()]);
@@ -109,7 +111,7 @@ fn it_behaves_as_a_folder_on_linux_does_across_restarts() {
     let (host, linux, mut random) =
         (Fake::default(), tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(5));
     let (mut files, mut succeeded) = (start(&host, "app"), 0);
-    for _ in 0..3000 {
+    for _ in 0..3500 {
         let [one, other] =
             [(); 2].map(|()| ["a", "b", "a/c", "a/d", "b/c", "a/c/e", "a.b"][random.usize(..7)]);
         let ([ours, to], [theirs, there]) = (
@@ -169,6 +171,45 @@ fn a_host_can_only_go_back_to_a_state_that_there_was() {
     let mut cut: Vec<_> = (1..journal.len()).map(|end| count(&journal[..end], "app")).collect();
     cut.dedup();
     assert_eq!(cut, [Err(ErrorKind::InvalidData), Ok(b"one".into())]);
+}
+
+#[test]
+fn a_host_cannot_hide_one_file() {
+    let host = Fake::default();
+    let mut files = start(&host, "app");
+    write(&mut files, "/data/attempts", b"3").unwrap();
+    host.0.lies_once.set(true);
+    assert_eq!(files.remove("/data/attempts", false).unwrap_err().kind(), ErrorKind::Other);
+    host.0.lies_once.set(true);
+    let mut files = start(&host, "app");
+    for _ in 0..2 {
+        assert_eq!(read(&mut files, "/data/attempts").unwrap_err().kind(), ErrorKind::Other);
+    }
+}
+
+#[test]
+fn sectors_that_a_power_cut_left_blank_lose_only_the_latest_changes() {
+    let host = Fake::default();
+    let mut files = start(&host, "app");
+    write(&mut files, "/data/kept", b"kept").unwrap();
+    (0..200).for_each(|length| write(&mut files, "/data/late", &vec![1; length]).unwrap());
+    let journal = host.0.journal.take();
+    for from in (512..journal.len()).step_by(512) {
+        host.0.journal.replace([&journal[..from], &vec![0; journal.len() - from]].concat());
+        assert_eq!(read(&mut start(&host, "app"), "/data/kept").unwrap(), b"kept", "{from}");
+    }
+}
+
+#[test]
+fn a_rename_cannot_make_a_path_too_long_and_a_removal_can_begin_a_journal() {
+    let (host, long) = (Fake::default(), child("/data", &"x".repeat(3000)));
+    let mut files = start(&host, "app");
+    files.create_folder("/data/a").unwrap();
+    let inner = child("/data/a", &"y".repeat(3000));
+    write(&mut files, &inner, b"").unwrap();
+    assert_eq!(files.rename("/data/a", &long).unwrap_err().kind(), ErrorKind::InvalidFilename);
+    start(&host, "app").remove(&inner, false).unwrap();
+    assert!(start(&host, "app").list("/data/a").unwrap().is_empty());
 }
 
 #[test]

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::io::{self, ErrorKind};
 
 use super::super::fields::{Reader, Writer};
+use super::LONGEST_PATH;
 
 /// A file's number, which stays the same when it is renamed.
 pub type Id = u64;
@@ -103,6 +104,12 @@ impl Tree {
                 }
                 (Some(Node::Folder), Some(Node::File(_))) => Err(ErrorKind::NotADirectory),
                 (Some(Node::File(_)), Some(Node::Folder)) => Err(ErrorKind::IsADirectory),
+                _ if self
+                    .below(from)
+                    .any(|it| it.0.len() - from.len() + to.len() > LONGEST_PATH) =>
+                {
+                    Err(ErrorKind::InvalidFilename)
+                }
                 _ => holds(to).and(is_empty(to)),
             },
         };

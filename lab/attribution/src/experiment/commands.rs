@@ -91,6 +91,7 @@ impl Experiment {
     fn linux_command(&self, linux: Linux) -> Command {
         let mut command =
             Command::new(self.file(if linux.fixed_cpu { "fixed-cpu" } else { "plain" }));
+        command.envs(self.program.package.fixed_variables());
         // LD_PRELOAD splits at spaces, so the folder is given apart.
         let mut libraries = self.file("").into_os_string();
         libraries

@@ -65,7 +65,12 @@ impl Journal {
     }
 
     pub fn serve(&mut self, request: Request) -> io::Result<Vec<u8>> {
-        self.try_serve(request).map_err(|cause| explained(&self.folder, cause))
+        self.try_serve(request).map_err(|cause| {
+            // The enclave begins again after any failure, and half a copy would keep a disk full.
+            self.file = None;
+            let _ = fs::remove_file(self.folder.join(BEGUN));
+            explained(&self.folder, cause)
+        })
     }
 
     fn try_serve(&mut self, request: Request) -> io::Result<Vec<u8>> {

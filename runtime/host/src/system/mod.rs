@@ -10,9 +10,12 @@ use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use memchr::memmem;
 use samovar_abi::HostError;
 use samovar_command::text::one_line;
-use samovar_system::fields::Writer;
+use samovar_image::Image;
+use samovar_system::declared::{self, Entry};
+use samovar_system::fields::{Reader, Writer};
 use samovar_system::wire::{Answer, CHUNK, Op, Request, encode_reply};
 use signal_hook::iterator::Signals;
 
@@ -35,6 +38,15 @@ impl System {
     pub fn new(sealed: PathBuf, package: Option<PathBuf>) -> Self {
         Self { sealed, package, journal: Mutex::default(), interrupts: Mutex::default() }
     }
+}
+
+/// What an image's manifest declared. The host gives it no variable that is not among these.
+pub fn declarations(image: &Image) -> impl Iterator<Item = Entry<'_>> {
+    let mut regions = image.layout().regions.iter().filter_map(|it| it.content.bytes());
+    let field = regions.find_map(|bytes| {
+        Reader(&bytes[memmem::find(bytes, &declared::MARK)? + declared::MARK.len()..]).bytes()
+    });
+    declared::entries(field.unwrap_or_default())
 }
 
 /// Returns the length of the reply.
@@ -69,7 +81,13 @@ fn serve(enclave: &Arc<Running>, request: Request) -> io::Result<Answer> {
             enclave.events.len(),
         ) as u64)),
         Op::Counter => Ok(number(enclave.platform.allows_rdtsc().into())),
-        Op::Variable => variable(text()?),
+        Op::Variable => {
+            let asked = Entry::FromHost(text()?);
+            match declarations(&enclave.image).any(|it| it == asked) {
+                true => variable(text()?),
+                false => Err(ErrorKind::PermissionDenied.into()),
+            }
+        }
         Op::Undeclared => {
             mention(text()?);
             Ok(Answer::default())

@@ -12,13 +12,13 @@ const BACKLOG: u32 = 1024;
 
 macro_rules! sockets {
     ($($name:ident),*) => {$(
-        /// A non-blocking socket.
+        /// A non-blocking socket, and its token while it is registered.
         #[derive(Debug)]
-        pub struct $name(net::$name);
+        pub struct $name(net::$name, Option<Token>);
 
         impl $name {
             /// The socket must have been made non-blocking.
-            pub fn from_std(socket: net::$name) -> Self { Self(socket) }
+            pub fn from_std(socket: net::$name) -> Self { Self(socket, None) }
 
             /// Runs `attempt`, which may use the socket in any way.
             pub fn try_io<T>(&self, attempt: impl FnOnce() -> io::Result<T>) -> io::Result<T> { attempt() }
@@ -35,6 +35,10 @@ macro_rules! sockets {
 
         impl Source for $name {
             fn register(&mut self, registry: &Registry, token: Token, interest: Interest) -> io::Result<()> {
+                if self.1.is_some() {
+                    return Err(io::ErrorKind::AlreadyExists.into());
+                }
+                self.1 = Some(token);
                 let (is_readable, is_writable) = (interest.is_readable(), interest.is_writable());
                 let wanted = Event { token: token.into(), is_readable, is_writable, is_read_closed: is_readable };
                 registry.selector().0.watch(self.0.as_ref(), wanted);
@@ -42,11 +46,13 @@ macro_rules! sockets {
             }
 
             fn reregister(&mut self, registry: &Registry, token: Token, interest: Interest) -> io::Result<()> {
-                self.register(registry, token, interest)
+                self.deregister(registry).and_then(|()| self.register(registry, token, interest))
             }
 
             fn deregister(&mut self, registry: &Registry) -> io::Result<()> {
-                registry.selector().0.unwatch(self.0.as_ref())
+                let token = self.1.take().ok_or(io::ErrorKind::NotFound)?;
+                registry.selector().0.unwatch(self.0.as_ref(), token.into());
+                Ok(())
             }
         }
 
@@ -64,7 +70,7 @@ macro_rules! sockets {
 
         impl FromRawFd for $name {
             // SAFETY: the caller's promise.
-            unsafe fn from_raw_fd(fd: RawFd) -> Self { Self(unsafe { FromRawFd::from_raw_fd(fd) }) }
+            unsafe fn from_raw_fd(fd: RawFd) -> Self { Self::from_std(unsafe { FromRawFd::from_raw_fd(fd) }) }
         }
     )*};
 }
@@ -82,13 +88,13 @@ impl TcpListener {
         let socket = non_blocking(address)?;
         socket.set(Setting::ReuseAddress, 1)?;
         socket.bind(address)?;
-        socket.listen(BACKLOG).map(|()| Self(socket.into()))
+        socket.listen(BACKLOG).map(|()| Self::from_std(socket.into()))
     }
 
     /// Takes the next connection, if there is one.
     pub fn accept(&self) -> io::Result<(TcpStream, SocketAddr)> {
         let (stream, peer) = self.0.accept()?;
-        stream.set_nonblocking(true).map(|()| (TcpStream(stream), peer))
+        stream.set_nonblocking(true).map(|()| (TcpStream::from_std(stream), peer))
     }
 }
 
@@ -96,14 +102,14 @@ impl TcpStream {
     /// Starts to connect. The socket becomes writable when that has succeeded or failed.
     pub fn connect(address: SocketAddr) -> io::Result<Self> {
         let socket = non_blocking(address)?;
-        socket.connect(address, None).map(|()| Self(socket.into()))
+        socket.connect(address, None).map(|()| Self::from_std(socket.into()))
     }
 }
 
 impl UdpSocket {
     /// Fails, as an enclave has no UDP.
     pub fn bind(address: SocketAddr) -> io::Result<Self> {
-        net::UdpSocket::bind(address).map(Self)
+        net::UdpSocket::bind(address).map(Self::from_std)
     }
 }
 

@@ -28,6 +28,12 @@ pub trait AsFd {
     fn as_fd(&self) -> BorrowedFd<'_>;
 }
 
+impl<T: AsFd + ?Sized> AsFd for &T {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        T::as_fd(self)
+    }
+}
+
 impl BorrowedFd<'_> {
     /// # Safety
     /// The socket must last as long as the borrow.

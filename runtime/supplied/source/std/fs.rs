@@ -177,7 +177,16 @@ impl File {
             if self.0.options.append {
                 *position = files.status_of(handle).size;
             }
-            files.write(handle, *position, bytes).inspect(|it| *position += *it as u64)
+            // All of it under one lock, so that appends of several threads do not mix.
+            let mut done = 0;
+            while done < bytes.len() {
+                match files.write(handle, *position, &bytes[done..]) {
+                    Ok(written) => (done, *position) = (done + written, *position + written as u64),
+                    Err(error) if done == 0 => return Err(error),
+                    Err(_) => break,
+                }
+            }
+            Ok(done)
         })
     }
 

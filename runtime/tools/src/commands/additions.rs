@@ -6,7 +6,6 @@ use memchr::memmem;
 use samovar_command::text::one_line;
 use samovar_image::Image;
 use samovar_system::declared::{self, Entry};
-use samovar_system::fields::Reader;
 
 /// The most bytes of a note.
 const LONGEST: usize = 80;
@@ -37,8 +36,6 @@ impl Additions {
             };
             after(mark.as_bytes()).filter_map(note).collect()
         };
-        let field =
-            after(&declared::MARK).find_map(|rest| Reader(rest).bytes()).unwrap_or_default();
         let mut needs = notes(declared::NEEDS);
         let describe = |entry| {
             let (need, line) = match entry {
@@ -55,7 +52,7 @@ impl Additions {
             needs.extend(need.map(String::from));
             Some(one_line(&line))
         };
-        let declared = declared::entries(field).filter_map(describe).collect();
+        let declared = samovar_host::declarations(image).filter_map(describe).collect();
         Self { needs, substituted: notes(declared::PATCHED), declared }
     }
 }

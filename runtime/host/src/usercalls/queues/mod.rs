@@ -168,7 +168,7 @@ impl Queues {
         drop(followers);
         let outcome = loop {
             // Sockets are looked at even if there is an answer already, to make the batch large.
-            self.turn(enclave, if events.has(mask) { Some(Duration::ZERO) } else { left() });
+            self.turn(enclave, || if events.has(mask) { Some(Duration::ZERO) } else { left() });
             match events.wait(mask, WAIT_NO) {
                 Err(error) if error.kind() == ErrorKind::WouldBlock => {}
                 outcome => break outcome,
@@ -204,17 +204,24 @@ impl Queues {
                 thread::sleep(TENDING);
             }
         }
+        if left > 0 {
+            self.with_pending(enclave, Pending::abandon_all);
+            crate::warn(format_args!(
+                "{left} bytes that the enclave wrote were dropped at its end, as a peer had stopped reading"
+            ));
+        }
     }
 
-    /// Waits up to `timeout` for sockets, and serves those that are ready.
-    fn turn(&self, enclave: &Arc<Running>, timeout: Option<Duration>) {
+    /// Waits up to `timeout` for sockets, and serves those that are ready. The timeout is chosen
+    /// under the lock, as until then the tender's poll may use up a wake.
+    fn turn(&self, enclave: &Arc<Running>, timeout: impl Fn() -> Option<Duration>) {
         // A backlog of answers moves up when the enclave has made room.
         self.with_pending(enclave, |_| {});
         let (poll, events) = &mut *lock(&self.poll);
         self.is_polling.store(true, SeqCst);
         // A signal only makes this turn a short one.
-        let _ =
-            poll.poll(events, if self.returns.is_empty() { timeout } else { Some(Duration::ZERO) });
+        let _ = poll
+            .poll(events, if self.returns.is_empty() { timeout() } else { Some(Duration::ZERO) });
         self.is_polling.store(false, SeqCst);
         self.serve_ready(enclave, events);
     }

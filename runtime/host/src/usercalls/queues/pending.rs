@@ -5,6 +5,7 @@ use std::io::{self, ErrorKind};
 use std::net::Shutdown;
 use std::os::fd::{AsFd, AsRawFd};
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use mio::event::Event;
 use mio::unix::SourceFd;
@@ -23,12 +24,16 @@ use crate::{Outcome, os};
 
 /// What a pipe that is ready is sure to take without blocking.
 const PIPE_ROOM: usize = 4096;
+/// A stream that is closed is given up when its peer has taken nothing for so long.
+const PATIENCE: Duration = Duration::from_secs(60);
 
 pub(super) struct Pending {
     registry: Registry,
     waiting: HashMap<Fd, Waiting>,
     /// The connections that threads of their own are making.
     connecting: HashSet<u64>,
+    /// The streams that are closed and still have writes, and when each last made progress.
+    lingering: HashMap<Fd, Instant>,
     pub cancelled: Vec<u64>,
     answers: Answers,
 }
@@ -73,8 +78,8 @@ fn refuse(enclave: &Running, call: &str, violation: Violation) -> [u64; 2] {
 
 impl Pending {
     pub fn new(registry: Registry) -> Self {
-        let (waiting, connecting, cancelled, answers) = Default::default();
-        Self { registry, waiting, connecting, cancelled, answers }
+        let (waiting, connecting, lingering, cancelled, answers) = Default::default();
+        Self { registry, waiting, connecting, lingering, cancelled, answers }
     }
 
     pub fn is_idle(&self) -> bool {
@@ -210,6 +215,26 @@ impl Pending {
         let ended =
             waiting.reads.drain(..).map(|it| (it.0, answer(Err(ErrorKind::BrokenPipe.into()))));
         self.answers.extend(ended);
+        self.lingering.insert(fd, Instant::now());
+        self.forget_if_done(fd);
+        let stalled = self.lingering.iter().filter(|it| it.1.elapsed() > PATIENCE);
+        Vec::from_iter(stalled.map(|it| *it.0)).into_iter().for_each(|fd| self.abandon(fd));
+    }
+
+    pub fn abandon_all(&mut self) {
+        Vec::from_iter(self.waiting.keys().copied()).into_iter().for_each(|fd| self.abandon(fd));
+    }
+
+    /// Drops a stream's writes. Its peer gets a reset, and so cannot take the part for the whole.
+    fn abandon(&mut self, fd: Fd) {
+        let Some(waiting) = self.waiting.get_mut(&fd).filter(|it| !it.writes.is_empty()) else {
+            return;
+        };
+        // A pipe has no such thing.
+        let _ = waiting.stream.socket().and_then(|it| it.set_linger(Some(Duration::ZERO)));
+        let failed =
+            waiting.writes.drain(..).map(|it| (it.0, answer(Err(ErrorKind::BrokenPipe.into()))));
+        self.answers.extend(failed);
         self.forget_if_done(fd);
     }
 
@@ -224,6 +249,9 @@ impl Pending {
         if let Some(waiting) = self.waiting.get_mut(&fd) {
             waiting.has_ended |= event.is_read_closed() || event.is_error();
             waiting.is_drained &= !event.is_readable() && !waiting.has_ended;
+            if event.is_writable() {
+                self.lingering.entry(fd).and_modify(|it| *it = Instant::now());
+            }
             self.progress(enclave, fd);
         }
     }
@@ -257,6 +285,7 @@ impl Pending {
         if self.waiting.get(&fd).is_some_and(|it| it.is_closed && it.writes.is_empty())
             && let Some(waiting) = self.waiting.remove(&fd)
         {
+            self.lingering.remove(&fd);
             // A regular file was never registered.
             let _ = self.registry.deregister(&mut SourceFd(&waiting.stream.as_fd().as_raw_fd()));
         }

@@ -86,7 +86,7 @@ struct Attachment(Id);
 impl Attachment {
     /// A non-blocking socket that a selector watches makes no exit: the selector brings its news.
     fn when_ready<T>(&self, patience: Option<Duration>, mut attempt: impl FnMut(&mut State) -> Option<io::Result<T>>) -> io::Result<T> {
-        let (outcome, is_watched) = with_state(|state| (attempt(state), state.channel(self.0).watch.is_some()));
+        let (outcome, is_watched) = with_state(|state| (attempt(state), !state.channel(self.0).watches.is_empty()));
         let waits = !is_watched || patience != Some(Duration::ZERO);
         let outcome = outcome.or_else(|| waits.then(|| wait_for(self.0, patience, attempt))?);
         outcome.unwrap_or_else(|| Err(ErrorKind::WouldBlock.into()))
@@ -116,6 +116,10 @@ impl Attached for Attachment {
                 }
                 if length > 0 {
                     state.write(self.0, buffer, length);
+                }
+                // Callers take a short write to mean that they must wait for an event.
+                if length == BUFFER {
+                    state.announce(self.0, false, true);
                 }
                 Some(Ok(length))
             }
@@ -171,8 +175,7 @@ impl Selector {
         };
         let id = socket.attached.get_or_init(attach).id();
         with_state(|state| {
-            self.forget_events(state, id);
-            state.channel(id).watch = Some((self.0.0, wanted));
+            state.channel(id).watches.push((self.0.0, wanted));
             if wanted.is_readable {
                 state.ask(id);
             }
@@ -182,17 +185,14 @@ impl Selector {
         });
     }
 
-    /// No event of the socket is reported after this. tokio frees what a token points to.
-    pub fn unwatch(&self, Socket(socket): &Socket) -> io::Result<()> {
-        let id = socket.attached.get().ok_or(ErrorKind::NotFound)?.id();
-        with_state(|state| self.forget_events(state, id)).then_some(()).ok_or(ErrorKind::NotFound.into())
-    }
-
-    /// Returns whether the socket was watched.
-    fn forget_events(&self, state: &mut State, id: Id) -> bool {
-        let Some((selector, wanted)) = state.channel(id).watch.take() else { return false };
-        state.selectors.entry(selector).and_modify(|events| events.retain(|it| it.token != wanted.token));
-        true
+    /// Ends the watch with this token, and no event with it is reported after this. tokio frees what
+    /// a token points to. A clone of the socket may still be watched.
+    pub fn unwatch(&self, Socket(socket): &Socket, token: usize) {
+        let Some(attached) = socket.attached.get() else { return };
+        with_state(|state| {
+            state.channel(attached.id()).watches.retain(|it| (it.0, it.1.token) != (self.0.0, token));
+            state.selectors.entry(self.0.0).and_modify(|events| events.retain(|it| it.token != token));
+        });
     }
 
     /// Makes it report a readable event with this token.

@@ -37,8 +37,8 @@ pub struct State {
 pub struct Channel {
     pub fd: u64,
     pub is_listener: bool,
-    /// Its selector, and the events that this wants.
-    pub watch: Option<(Id, Event)>,
+    /// Its selectors, and the events that each wants. It has several if its clones are watched.
+    pub watches: Vec<(Id, Event)>,
     pub is_connecting: bool,
     pub incoming: Incoming,
     /// Why a write failed. Every later one fails too, as its bytes would follow a gap.
@@ -191,22 +191,19 @@ impl State {
         self.announce(id, readable, writable);
     }
 
-    /// Tells a socket's selector of what it wants to know, and whoever waits for the socket itself.
+    /// Tells a socket's selectors of what they want to know, and whoever waits for the socket itself.
     pub fn announce(&mut self, id: Id, readable: bool, writable: bool) {
         if !readable && !writable {
             return;
         }
         self.wake(id);
-        let channel = self.channel(id);
-        let Some((selector, wanted)) = channel.watch else { return };
-        let event = Event {
-            token: wanted.token,
-            is_readable: readable && wanted.is_readable,
-            is_writable: writable && wanted.is_writable,
-            is_read_closed: readable && wanted.is_readable && matches!(channel.incoming, Incoming::End),
-        };
-        if event.is_readable || event.is_writable {
-            self.report(selector, event);
+        let has_ended = matches!(self.channel(id).incoming, Incoming::End);
+        for index in 0..self.channel(id).watches.len() {
+            let (selector, wanted) = self.channel(id).watches[index];
+            let (is_readable, is_writable) = (readable && wanted.is_readable, writable && wanted.is_writable);
+            if is_readable || is_writable {
+                self.report(selector, Event { token: wanted.token, is_readable, is_writable, is_read_closed: is_readable && has_ended });
+            }
         }
     }
 
