@@ -32,7 +32,7 @@ fn main() -> ExitCode {
 fn run() -> Result {
     // This service has no peers to trust and no settings to pin.
     let enclave = Enclave::new(Policy::default(), b"")?;
-    // An enclave has no files, so its sealed secret comes and goes by the standard streams.
+    // This enclave declares no files, so its sealed secret comes and goes by the standard streams.
     let stored = || Pepper::unseal(&enclave, &io::read_to_string(io::stdin())?);
     let args: Vec<_> = env::args().skip(1).collect();
     match args.iter().map(String::as_str).collect::<Vec<_>>()[..] {

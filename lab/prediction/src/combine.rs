@@ -38,7 +38,7 @@ pub(crate) fn predict(
     // The simulator's own part of each round trip was measured, and belongs with the padding.
     let padding = figures.padding();
     let unpadded =
-        padding * (model.unpadded_ns / (model.round_trip_ns - model.unpadded_ns)).clamp(0.0, 1.0);
+        padding * (*model.unpadded_ns / (model.round_trip_ns - *model.unpadded_ns)).clamp(0.0, 1.0);
     let (mut bill, unpadded) = measured(model, figures, unhardened.is_some(), unpadded);
 
     let (mitigation, kind) = mitigation(model, figures, &plain, bill.time.value);

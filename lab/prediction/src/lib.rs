@@ -16,6 +16,7 @@ mod replay;
 #[cfg(test)]
 mod tests;
 
+use std::cell::LazyCell;
 use std::ffi::OsString;
 use std::path::Path;
 use std::rc::Rc;
@@ -46,7 +47,8 @@ pub const BUSY_SHARE: &str = "busy_share";
 pub struct Model {
     round_trip_ns: f64,
     /// The part of a round trip that the simulator takes by itself, and does not pad.
-    unpadded_ns: f64,
+    /// It is timed when first needed, by when a CPU that cannot run enclaves has been refused.
+    unpadded_ns: LazyCell<f64>,
     terms: Terms,
     /// Whether this machine has the same cores, so that what depends on them can be measured.
     has_same_cores: bool,
@@ -60,7 +62,7 @@ impl Model {
         let terms = model.terms.as_deref()?.clone();
         Some(Rc::new(Self {
             round_trip_ns: model.round_trip_ns,
-            unpadded_ns: unpadded_round_trip().as_secs_f64() * 1e9,
+            unpadded_ns: LazyCell::new(|| unpadded_round_trip().as_secs_f64() * 1e9),
             has_same_cores: terms.cpus.contains(&cpu::Model::current()),
             is_mitigated_here: model.store_bypass_mitigation && model.shortfall().is_none(),
             terms,

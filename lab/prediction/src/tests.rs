@@ -11,7 +11,7 @@ fn model(has_same_cores: bool) -> Model {
     let terms = *CostModel::default().terms.unwrap();
     Model {
         round_trip_ns: 5490.0,
-        unpadded_ns: 0.0,
+        unpadded_ns: std::cell::LazyCell::new(|| 0.0),
         terms,
         has_same_cores,
         is_mitigated_here: true,

@@ -127,7 +127,9 @@ impl Socket {
 
     pub fn set_tcp_keepalive(&self, times: &TcpKeepalive) -> io::Result<()> {
         self.set_keepalive(true)?;
-        for (setting, time) in [(Setting::KeepAliveTime, times.time), (Setting::KeepAliveInterval, times.interval)] {
+        for (setting, time) in
+            [(Setting::KeepAliveTime, times.time), (Setting::KeepAliveInterval, times.interval)]
+        {
             time.map_or(Ok(()), |_| self.0.set_time(setting, time))?;
         }
         times.retries.map_or(Ok(()), |it| self.0.set(Setting::KeepAliveRetries, it.into()))

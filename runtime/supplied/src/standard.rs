@@ -27,11 +27,7 @@ const SEAMS: [Patch; 18] = [
         "#[unstable(feature = \"sgx_platform\", issue = \"56975\")] pub mod samovar;",
     ),
     Append("std/src/os/fortanix_sgx/mod.rs", "pub use crate::sys::samovar;"),
-    Replace(
-        "std/src/sys/samovar/mod.rs",
-        "mod portable;",
-        "#[path = \"portable/lib.rs\"] mod portable;",
-    ),
+    Append("std/src/sys/samovar/mod.rs", "#[path = \"portable/lib.rs\"] mod portable;"),
     Replace(
         "std/src/sys/env/mod.rs",
         "mod sgx;\n        pub use sgx::*;",

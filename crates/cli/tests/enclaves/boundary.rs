@@ -51,7 +51,7 @@ fn the_host_ends_an_enclave_that_points_outside_its_allocations() {
         ("free-enclave", "`free`"),
         ("free-twice", "`free`"),
         ("unknown-usercall", "no such usercall"),
-        ("async-queues", "no asynchronous usercall queues"),
+        ("async-queues", "`async_queues`"),
     ] {
         for on in backends() {
             let ran = run_program("unruly", &["--on", on.name()], &[command]).fed(b"input");

@@ -116,7 +116,7 @@ fn inspect_reads_back_what_sign_was_given() {
     let found = inspect(&image);
     let expected = json!({
         "heap_size": 3 << 20, "stack_size": 18 * 4096, "threads": 3, "debug": true, "product_id": 7, "svn": 9,
-        "xfrm": 7, "hardening": "lvi", "built_in_signer": true, "enclave_size": 8 << 20,
+        "xfrm": 7, "hardening": "lvi", "built_in_signer": true, "enclave_size": 4 << 20,
         "mrenclave": hex::encode(Sha256::digest(fs::read(&image).unwrap())),
     });
     for (name, value) in expected.as_object().unwrap() {

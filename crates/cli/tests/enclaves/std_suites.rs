@@ -3,12 +3,13 @@
 use std::path::Path;
 
 use crate::support::{Run, backends, cargo_in, write_files};
+use samovar_host::Backend;
 use samovar_toolchain::{Cache, Rustc};
 
 /// Each suite's file, and the fewest tests that it may have.
 const SUITES: [(&str, &str, u32); 4] = [
     ("sync", "sync/lib.rs", 300),
-    ("thread", "thread.rs", 4),
+    ("thread", "thread.rs", 3),
     ("thread_local", "thread_local/lib.rs", 10),
     ("panic", "panic.rs", 1),
 ];
@@ -42,15 +43,24 @@ fn sync_thread_thread_local_and_panic_pass_in_an_enclave() {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("std-suites");
     write_files(&folder, &[("Cargo.toml", &manifest)]);
 
-    for (name, _, fewest) in SUITES {
-        for on in backends() {
-            let mut cargo = cargo_in(&folder, &["test", "--on", on.name(), "--test", name]);
-            cargo.env("CARGO_TARGET_DIR", folder.join("target")).env("RUSTC_BOOTSTRAP", "1");
-            let ran = cargo.ran();
+    let test = |on: Backend, name, args: &[&str]| {
+        let mut cargo = cargo_in(&folder, &["test", "--on", on.name(), "--test", name, "--"]);
+        cargo
+            .args(args)
+            .env("CARGO_TARGET_DIR", folder.join("target"))
+            .env("RUSTC_BOOTSTRAP", "1")
+            .ran()
+    };
+    for on in backends() {
+        for (name, _, fewest) in SUITES {
+            let ran = test(on, name, &["--skip", "available_parallelism"]);
             let summary = ran.succeeded().split("test result: ok. ").nth(1).unwrap();
             let passed: u32 = summary.split(' ').next().unwrap().parse().unwrap();
             println!("{name} on {on}: {summary}");
             assert!(passed >= fewest && summary.contains(" 0 failed"), "{name}: {summary}");
         }
+        // Rust expects this call to fail in an enclave, and in Samovar's `std` it works.
+        let ran = test(on, "thread", &["available_parallelism"]);
+        assert!(ran.stdout.contains("did not panic as expected"), "{ran:?}");
     }
 }

@@ -73,7 +73,10 @@ pub mod event {
         false
     }
 
-    pub use self::{never as is_aio, never as is_error, never as is_lio, never as is_priority, never as is_write_closed};
+    pub use self::{
+        never as is_aio, never as is_error, never as is_lio, never as is_priority,
+        never as is_write_closed,
+    };
 
     pub fn debug_details(f: &mut fmt::Formatter<'_>, event: &Event) -> fmt::Result {
         write!(f, "{:?}", event)

@@ -42,7 +42,10 @@ unsafe fn size_and_alignment(block: *mut u8) -> [usize; 2] {
 unsafe fn release(block: *mut u8) {
     if !block.is_null() {
         let [size, alignment] = size_and_alignment(block);
-        alloc::dealloc(block.sub(alignment), Layout::from_size_align_unchecked(size + alignment, alignment));
+        alloc::dealloc(
+            block.sub(alignment),
+            Layout::from_size_align_unchecked(size + alignment, alignment),
+        );
     }
 }
 

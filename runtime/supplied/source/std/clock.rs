@@ -56,12 +56,17 @@ fn counted() -> Duration {
         if since >= MEASURED_TICKS && after.wrapping_sub(now) < MEASURED_TICKS >> 6 {
             let rate = nanoseconds.saturating_sub(last.nanoseconds) as f64 / since as f64;
             let is_possible = last.ticks != 0 && (0.1..2.0).contains(&rate);
-            cell.set(Reading { ticks: now, nanoseconds, rate: if is_possible { rate } else { 0.0 } });
+            cell.set(Reading {
+                ticks: now,
+                nanoseconds,
+                rate: if is_possible { rate } else { 0.0 },
+            });
         }
         nanoseconds
     });
     let Ok(estimate) = estimate else { return insecure_time() };
     let is_error = |latest: u64| latest.wrapping_sub(estimate) < ERROR_NANOSECONDS;
-    let latest = LATEST.try_update(Ordering::Relaxed, Ordering::Relaxed, |it| (!is_error(it)).then_some(estimate));
+    let latest = LATEST
+        .try_update(Ordering::Relaxed, Ordering::Relaxed, |it| (!is_error(it)).then_some(estimate));
     Duration::from_nanos(latest.err().unwrap_or(estimate))
 }

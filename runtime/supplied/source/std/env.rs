@@ -10,8 +10,8 @@ use crate::ffi::{OsStr, OsString};
 use crate::os::fortanix_sgx::ffi::OsStrExt;
 use crate::path::{Path, PathBuf};
 use crate::sync::{Mutex, Once, OnceLock};
-pub use crate::sys::env::sgx::Env;
 use crate::sys::env::sgx as store;
+pub use crate::sys::env::sgx::Env;
 use crate::{io, slice};
 
 unsafe extern "C" {
@@ -45,7 +45,8 @@ fn is_test() -> bool {
 /// For a test: the package's folder and cargo's variables, as fields.
 fn package() -> Reader<'static> {
     static PACKAGE: OnceLock<Vec<u8>> = OnceLock::new();
-    let fetch = || is_test().then(|| ask(Request::new(Op::Package, &[], &[])).ok())?.map(|it| it.bytes);
+    let fetch =
+        || is_test().then(|| ask(Request::new(Op::Package, &[], &[])).ok())?.map(|it| it.bytes);
     Reader(PACKAGE.get_or_init(|| fetch().unwrap_or_default()))
 }
 
@@ -76,7 +77,9 @@ pub fn chdir(path: &Path) -> io::Result<()> {
 fn fill() {
     static FILLED: Once = Once::new();
     // SAFETY: the SGX store is behind a lock.
-    let set = |name: &str, value: &[u8]| drop(unsafe { store::setenv(name.as_ref(), OsStr::from_bytes(value)) });
+    let set = |name: &str, value: &[u8]| {
+        drop(unsafe { store::setenv(name.as_ref(), OsStr::from_bytes(value)) })
+    };
     FILLED.call_once(|| {
         let mut cargos = package();
         cargos.bytes();
@@ -86,10 +89,14 @@ fn fill() {
         for entry in declared() {
             match entry {
                 Entry::Fixed(name, value) => set(name, value.as_bytes()),
-                Entry::FromHost(name) => match ask(Request::new(Op::Variable, &[], name.as_bytes())) {
-                    Ok(answer) if answer.value == 1 && !answer.bytes.contains(&0) => set(name, &answer.bytes),
-                    _ => {}
-                },
+                Entry::FromHost(name) => {
+                    match ask(Request::new(Op::Variable, &[], name.as_bytes())) {
+                        Ok(answer) if answer.value == 1 && !answer.bytes.contains(&0) => {
+                            set(name, &answer.bytes)
+                        }
+                        _ => {}
+                    }
+                }
                 _ => {}
             }
         }
@@ -114,8 +121,15 @@ fn mention(name: &str) {
     static MENTIONED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
     // Rust's own library reads these in every program, some of them while it panics.
     let is_rusts = ["RUST_BACKTRACE", "RUST_LIB_BACKTRACE", "RUST_MIN_STACK"].contains(&name);
-    let is_declared = || declared().any(|it| matches!(it, Entry::Fixed(it, _) | Entry::FromHost(it) if it == name));
-    if is_debug() && !is_rusts && !is_test() && !is_declared() && lock(&MENTIONED).insert(name.into()) {
+    let is_declared = || {
+        declared().any(|it| matches!(it, Entry::Fixed(it, _) | Entry::FromHost(it) if it == name))
+    };
+    if is_debug()
+        && !is_rusts
+        && !is_test()
+        && !is_declared()
+        && lock(&MENTIONED).insert(name.into())
+    {
         drop(ask(Request::new(Op::Undeclared, &[], name.as_bytes())));
     }
 }

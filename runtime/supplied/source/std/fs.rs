@@ -15,22 +15,32 @@ fn with_files<T>(work: impl FnOnce(&mut Files<Enclave>) -> io::Result<T>) -> io:
     static FILES: Mutex<Option<Files<Enclave>>> = Mutex::new(None);
     match &mut *lock(&FILES) {
         Some(files) => work(files),
-        none => work(none.insert(Files::new(Enclave, super::env::declared(), &super::env::start())?)),
+        none => {
+            work(none.insert(Files::new(Enclave, super::env::declared(), &super::env::start())?))
+        }
     }
 }
 
 pub fn absolute(path: &Path) -> io::Result<String> {
-    let text = path.to_str().ok_or(io::const_error!(ErrorKind::InvalidFilename, "an enclave's paths must be UTF-8"))?;
+    let text = path
+        .to_str()
+        .ok_or(io::const_error!(ErrorKind::InvalidFilename, "an enclave's paths must be UTF-8"))?;
     files::resolve(&super::env::current(), text)
 }
 
-fn at<T>(path: &Path, work: impl FnOnce(&mut Files<Enclave>, &str) -> io::Result<T>) -> io::Result<T> {
+fn at<T>(
+    path: &Path,
+    work: impl FnOnce(&mut Files<Enclave>, &str) -> io::Result<T>,
+) -> io::Result<T> {
     let path = absolute(path)?;
     with_files(|files| work(files, &path))
 }
 
 fn lacking<T>() -> io::Result<T> {
-    Err(io::const_error!(ErrorKind::Unsupported, "an enclave's files have no links, locks, times or permissions"))
+    Err(io::const_error!(
+        ErrorKind::Unsupported,
+        "an enclave's files have no links, locks, times or permissions"
+    ))
 }
 
 #[derive(Clone, Debug)]
@@ -147,11 +157,17 @@ impl File {
     pub fn open(path: &Path, options: &OpenOptions) -> io::Result<Self> {
         let mode = Mode { write: options.mode.write || options.append, ..options.mode };
         let changes = mode.truncate || mode.create || mode.create_new;
-        if !mode.write && (changes || !options.read) || options.append && mode.truncate && !mode.create_new {
+        if !mode.write && (changes || !options.read)
+            || options.append && mode.truncate && !mode.create_new
+        {
             return Err(ErrorKind::InvalidInput.into());
         }
         let handle = at(path, |files, path| files.open(path, mode))?;
-        Ok(Self(Arc::new(Opened { handle, options: OpenOptions { mode, ..*options }, position: Mutex::new(0) })))
+        Ok(Self(Arc::new(Opened {
+            handle,
+            options: OpenOptions { mode, ..*options },
+            position: Mutex::new(0),
+        })))
     }
 
     /// Does `work` at the file's position, if the file was opened for it.
@@ -161,14 +177,18 @@ impl File {
         work: impl FnOnce(&mut Files<Enclave>, Handle, &mut u64) -> io::Result<T>,
     ) -> io::Result<T> {
         if !is_allowed {
-            return Err(io::const_error!(ErrorKind::PermissionDenied, "the file was not opened for that"));
+            return Err(io::const_error!(
+                ErrorKind::PermissionDenied,
+                "the file was not opened for that"
+            ));
         }
         with_files(|files| work(files, self.0.handle, &mut lock(&self.0.position)))
     }
 
     pub fn read(&self, buffer: &mut [u8]) -> io::Result<usize> {
         self.positioned(self.0.options.read, |files, handle, position| {
-            io::Read::read(&mut files.read(handle, *position)?, buffer).inspect(|it| *position += *it as u64)
+            io::Read::read(&mut files.read(handle, *position)?, buffer)
+                .inspect(|it| *position += *it as u64)
         })
     }
 
@@ -203,7 +223,9 @@ impl File {
     }
 
     pub fn truncate(&self, length: u64) -> io::Result<()> {
-        self.positioned(self.0.options.mode.write, |files, handle, _| files.set_length(handle, length))
+        self.positioned(self.0.options.mode.write, |files, handle, _| {
+            files.set_length(handle, length)
+        })
     }
 
     pub fn file_attr(&self) -> io::Result<FileAttr> {

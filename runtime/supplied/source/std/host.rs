@@ -15,7 +15,9 @@ static SPARE: Mutex<Vec<usize>> = Mutex::new(Vec::new());
 /// A lock that is held briefly. Waiting for one takes two exits, so it is worth trying for a while.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     let attempt = |_| mutex.try_lock().inspect_err(|_| crate::hint::spin_loop()).ok();
-    (0..1000).find_map(attempt).unwrap_or_else(|| mutex.lock().unwrap_or_else(PoisonError::into_inner))
+    (0..1000)
+        .find_map(attempt)
+        .unwrap_or_else(|| mutex.lock().unwrap_or_else(PoisonError::into_inner))
 }
 
 /// [`BUFFER`] bytes outside the enclave. They are kept for reuse, which saves two exits.
@@ -26,7 +28,9 @@ impl Buffer {
         let spare = lock(&SPARE).pop();
         Self(spare.unwrap_or_else(|| {
             // This checks that the host's address is outside the enclave.
-            let first = User::<[u8]>::uninitialized(BUFFER * BUFFERS_AT_ONCE).into_raw().cast::<u8>() as usize;
+            let first = User::<[u8]>::uninitialized(BUFFER * BUFFERS_AT_ONCE)
+                .into_raw()
+                .cast::<u8>() as usize;
             lock(&SPARE).extend((1..BUFFERS_AT_ONCE).map(|it| first + it * BUFFER));
             first
         }))
@@ -58,10 +62,14 @@ impl Drop for Buffer {
 /// Fails under another runner, without harm.
 pub fn check_runner() -> io::Result<()> {
     static IS_SAMOVAR: OnceLock<bool> = OnceLock::new();
-    let greet = || usercalls::connect_stream(wire::GREETING).map(|it| usercalls::close(it.0)).is_ok();
+    let greet =
+        || usercalls::connect_stream(wire::GREETING).map(|it| usercalls::close(it.0)).is_ok();
     match IS_SAMOVAR.get_or_init(greet) {
         true => Ok(()),
-        false => Err(io::const_error!(ErrorKind::Unsupported, "only Samovar's runner has this; use `samovar run`")),
+        false => Err(io::const_error!(
+            ErrorKind::Unsupported,
+            "only Samovar's runner has this; use `samovar run`"
+        )),
     }
 }
 
@@ -77,7 +85,14 @@ pub fn ask(request: Request<'_>) -> io::Result<Answer> {
     let exchange = const { NonZero::new(wire::EXCHANGE).unwrap() };
     // SAFETY: the host is given only its own memory.
     let (failure, length) = unsafe {
-        raw::do_usercall(exchange, wire::FUNCTION.into(), buffer.address(), request.len() as u64, room, false)
+        raw::do_usercall(
+            exchange,
+            wire::FUNCTION.into(),
+            buffer.address(),
+            request.len() as u64,
+            room,
+            false,
+        )
     };
     if failure != 0 || length > room {
         return Err(violation());

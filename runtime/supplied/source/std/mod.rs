@@ -1,5 +1,10 @@
-//! Samovar's additions to the SGX `std`. `portable` is the crate `samovar-system`.
-#![allow(fuzzy_provenance_casts, lossy_provenance_casts, missing_docs, missing_debug_implementations)]
+//! Samovar's additions to the SGX `std`. The crate `samovar-system` is added as the module `portable`.
+#![allow(
+    fuzzy_provenance_casts,
+    lossy_provenance_casts,
+    missing_docs,
+    missing_debug_implementations
+)]
 
 /// Leaves a note in any image that holds this code, which `samovar inspect` shows.
 macro_rules! needs_samovar {
@@ -15,7 +20,6 @@ pub mod fd;
 pub(crate) mod fs;
 mod host;
 pub(crate) mod net;
-mod portable;
 mod reactor;
 mod sealing;
 mod socket;

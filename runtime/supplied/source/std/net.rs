@@ -38,7 +38,8 @@ pub fn lookup_host(host: &str, port: u16) -> io::Result<vec::IntoIter<SocketAddr
         let answer = ask(Request::new(Op::Resolve, &[port.into()], host.as_bytes()))?;
         let (mut fields, mut addresses) = (Reader(&answer.bytes), Vec::new());
         while !fields.0.is_empty() {
-            let address: IpAddr = fields.text().and_then(|it| it.parse().ok()).ok_or_else(violation)?;
+            let address: IpAddr =
+                fields.text().and_then(|it| it.parse().ok()).ok_or_else(violation)?;
             addresses.push(SocketAddr::new(address, port));
         }
         Ok(addresses.into_iter())
@@ -47,14 +48,23 @@ pub fn lookup_host(host: &str, port: u16) -> io::Result<vec::IntoIter<SocketAddr
 }
 
 /// Tries each address in turn. A name that has none goes to the host as it is, as the ABI allows.
-fn first_that_opens<T>(addresses: impl ToSocketAddrs, open: impl Fn(&str) -> io::Result<T>) -> io::Result<T> {
+fn first_that_opens<T>(
+    addresses: impl ToSocketAddrs,
+    open: impl Fn(&str) -> io::Result<T>,
+) -> io::Result<T> {
     match addresses.to_socket_addrs() {
-        Ok(addresses) => addresses.fold(Err(io::Error::NO_ADDRESSES), |so_far, it| so_far.or_else(|_| open(&it.to_string()))),
+        Ok(addresses) => addresses.fold(Err(io::Error::NO_ADDRESSES), |so_far, it| {
+            so_far.or_else(|_| open(&it.to_string()))
+        }),
         Err(error) => match error.get_ref().and_then(|it| it.downcast_ref::<Unresolved>()) {
             Some(Unresolved { name, .. }) => open(name).map_err(|refusal| match refusal.kind() {
-                ErrorKind::InvalidInput | ErrorKind::NotFound | ErrorKind::Other | ErrorKind::Uncategorized => {
-                    io::Error::new(error.kind(), format!("{error}; if it names a stream, give `samovar run` --stream NAME=…"))
-                }
+                ErrorKind::InvalidInput
+                | ErrorKind::NotFound
+                | ErrorKind::Other
+                | ErrorKind::Uncategorized => io::Error::new(
+                    error.kind(),
+                    format!("{error}; if it names a stream, give `samovar run` --stream NAME=…"),
+                ),
                 _ => refusal,
             }),
             None => Err(error),

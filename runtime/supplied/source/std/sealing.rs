@@ -7,8 +7,22 @@ use crate::os::fortanix_sgx::arch::{Align16, Align128, Align512, egetkey, erepor
 
 // These are in `source/cipher`, as `std` cannot depend on other crates.
 unsafe extern "C" {
-    fn samovar_seal(key: &[u8; 16], nonce: u64, context: *const u8, context_length: usize, record: *mut u8, length: usize);
-    fn samovar_open(key: &[u8; 16], nonce: u64, context: *const u8, context_length: usize, record: *mut u8, length: usize) -> bool;
+    fn samovar_seal(
+        key: &[u8; 16],
+        nonce: u64,
+        context: *const u8,
+        context_length: usize,
+        record: *mut u8,
+        length: usize,
+    );
+    fn samovar_open(
+        key: &[u8; 16],
+        nonce: u64,
+        context: *const u8,
+        context_length: usize,
+        record: *mut u8,
+        length: usize,
+    ) -> bool;
 }
 
 /// The MRSIGNER of Samovar's built-in key, which is public.
@@ -57,7 +71,10 @@ impl Platform for Enclave {
     fn key(&self, name: &KeyName, to_signer: bool) -> io::Result<Key> {
         let report = report();
         // A debug enclave has no secrets to lose, and `samovar cargo run` signs with the built-in key.
-        if to_signer && report[REPORT_MRSIGNER..][..32] == BUILT_IN_SIGNER && report[REPORT_FLAGS] & DEBUG_FLAG == 0 {
+        if to_signer
+            && report[REPORT_MRSIGNER..][..32] == BUILT_IN_SIGNER
+            && report[REPORT_FLAGS] & DEBUG_FLAG == 0
+        {
             let why = "the sealed folder is sealed to the signer, and anyone can sign with the built-in key; \
                        give `samovar sign` a --key of your own";
             return Err(io::Error::new(ErrorKind::PermissionDenied, why));
@@ -88,13 +105,31 @@ impl Platform for Enclave {
         let length = record.len();
         record.resize(length + TAG, 0);
         // SAFETY: the record has `length` bytes, and then room for the tag.
-        unsafe { samovar_seal(&key.0.0, nonce, context.as_ptr(), context.len(), record.as_mut_ptr(), length) }
+        unsafe {
+            samovar_seal(
+                &key.0.0,
+                nonce,
+                context.as_ptr(),
+                context.len(),
+                record.as_mut_ptr(),
+                length,
+            )
+        }
     }
 
     fn open(&self, key: &Key, nonce: u64, context: &[u8], record: &mut Vec<u8>) -> bool {
         let Some(length) = record.len().checked_sub(TAG) else { return false };
         // SAFETY: the record has `length` bytes, and then the tag.
-        let is_right = unsafe { samovar_open(&key.0.0, nonce, context.as_ptr(), context.len(), record.as_mut_ptr(), length) };
+        let is_right = unsafe {
+            samovar_open(
+                &key.0.0,
+                nonce,
+                context.as_ptr(),
+                context.len(),
+                record.as_mut_ptr(),
+                length,
+            )
+        };
         record.truncate(length);
         is_right
     }

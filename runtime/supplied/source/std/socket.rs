@@ -86,7 +86,10 @@ impl Socket {
                 &asked.bytes
             }
         };
-        str::from_utf8(text).ok().and_then(|it| it.parse().ok()).ok_or(ErrorKind::AddrNotAvailable.into())
+        str::from_utf8(text)
+            .ok()
+            .and_then(|it| it.parse().ok())
+            .ok_or(ErrorKind::AddrNotAvailable.into())
     }
 
     pub fn set(&self, setting: Setting, value: u64) -> io::Result<()> {
@@ -104,7 +107,9 @@ impl Socket {
 
     pub fn set_time(&self, setting: Setting, time: Option<Duration>) -> io::Result<()> {
         match (setting, time) {
-            (Setting::Linger, Some(time)) => self.set(setting, nanoseconds(Some(time)).saturating_add(1)),
+            (Setting::Linger, Some(time)) => {
+                self.set(setting, nanoseconds(Some(time)).saturating_add(1))
+            }
             (_, Some(Duration::ZERO)) => Err(io::Error::ZERO_TIMEOUT),
             _ => self.set(setting, nanoseconds(time)),
         }
@@ -132,7 +137,10 @@ impl Socket {
 
     pub fn read(&self, buffers: &mut [IoSliceMut<'_>]) -> io::Result<usize> {
         match self.0.attached.get() {
-            Some(it) => io::default_read_vectored(|buffer| it.read(buffer, false, self.patience(Setting::ReadTimeout)), buffers),
+            Some(it) => io::default_read_vectored(
+                |buffer| it.read(buffer, false, self.patience(Setting::ReadTimeout)),
+                buffers,
+            ),
             None => self.0.fd.read_vectored(buffers),
         }
     }
@@ -142,7 +150,9 @@ impl Socket {
             return attached.read(buffer, true, self.patience(Setting::ReadTimeout));
         }
         needs_samovar!("socket options");
-        let bytes = ask(Request::new(Op::Peek, &[self.0.fd.raw(), buffer.len().min(CHUNK) as u64], &[]))?.bytes;
+        let bytes =
+            ask(Request::new(Op::Peek, &[self.0.fd.raw(), buffer.len().min(CHUNK) as u64], &[]))?
+                .bytes;
         buffer.get_mut(..bytes.len()).ok_or_else(violation)?.copy_from_slice(&bytes);
         Ok(bytes.len())
     }
@@ -160,8 +170,13 @@ impl Socket {
 
     /// How long a call may block, where `None` is for ever.
     fn patience(&self, timeout: Setting) -> Option<Duration> {
-        let [is_non_blocking, nanoseconds] = [Setting::NonBlocking, timeout].map(|it| self.0.patience[it as usize].load(Relaxed));
-        if is_non_blocking != 0 { Some(Duration::ZERO) } else { (nanoseconds > 0).then(|| Duration::from_nanos(nanoseconds)) }
+        let [is_non_blocking, nanoseconds] =
+            [Setting::NonBlocking, timeout].map(|it| self.0.patience[it as usize].load(Relaxed));
+        if is_non_blocking != 0 {
+            Some(Duration::ZERO)
+        } else {
+            (nanoseconds > 0).then(|| Duration::from_nanos(nanoseconds))
+        }
     }
 
     fn control(&self, op: Op, first: u64, second: u64) -> io::Result<u64> {
@@ -177,7 +192,11 @@ fn nanoseconds(time: Option<Duration>) -> u64 {
 impl crate::fmt::Debug for Socket {
     fn fmt(&self, f: &mut crate::fmt::Formatter<'_>) -> crate::fmt::Result {
         let [local, peer] = self.0.addresses.each_ref().map(OnceLock::get);
-        f.debug_struct("Socket").field("local", &local).field("peer", &peer).field("fd", &self.0.fd.raw()).finish()
+        f.debug_struct("Socket")
+            .field("local", &local)
+            .field("peer", &peer)
+            .field("fd", &self.0.fd.raw())
+            .finish()
     }
 }
 

@@ -13,7 +13,10 @@ static PRESSES: Mutex<Option<watch::Receiver<()>>> = Mutex::new(None);
 pub async fn ctrl_c() -> io::Result<()> {
     let mut presses = subscribe()?;
     drop(presses.borrow_and_update());
-    presses.changed().await.map_err(|_| io::Error::new(io::ErrorKind::Other, "the host no longer reports Ctrl-C"))
+    presses
+        .changed()
+        .await
+        .map_err(|_| io::Error::new(io::ErrorKind::Other, "the host no longer reports Ctrl-C"))
 }
 
 fn subscribe() -> io::Result<watch::Receiver<()>> {

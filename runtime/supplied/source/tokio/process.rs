@@ -14,7 +14,9 @@ use crate::io::{AsyncRead, AsyncWrite, ReadBuf};
 #[derive(Debug)]
 pub(crate) enum Child {}
 
-pub(crate) use self::{Child as ChildStderr, Child as ChildStdin, Child as ChildStdio, Child as ChildStdout};
+pub(crate) use self::{
+    Child as ChildStderr, Child as ChildStdin, Child as ChildStdio, Child as ChildStdout,
+};
 
 pub(crate) fn stdio<T, U>(_: T) -> io::Result<U> {
     Err(io::Error::new(io::ErrorKind::Unsupported, "an enclave cannot start a process"))
@@ -62,7 +64,11 @@ impl Future for Child {
 }
 
 impl AsyncRead for Child {
-    fn poll_read(self: Pin<&mut Self>, _: &mut Context<'_>, _: &mut ReadBuf<'_>) -> Poll<io::Result<()>> {
+    fn poll_read(
+        self: Pin<&mut Self>,
+        _: &mut Context<'_>,
+        _: &mut ReadBuf<'_>,
+    ) -> Poll<io::Result<()>> {
         match *self {}
     }
 }

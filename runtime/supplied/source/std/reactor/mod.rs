@@ -42,9 +42,14 @@ fn with_state<T>(work: impl FnOnce(&mut State) -> T) -> T {
 
 /// Repeats `attempt` until it gives something or `patience` runs out, and waits in the host
 /// meanwhile for news of `id`. It leaves the enclave at least once before it gives up.
-fn wait_for<T>(id: Id, patience: Option<Duration>, mut attempt: impl FnMut(&mut State) -> Option<T>) -> Option<T> {
+fn wait_for<T>(
+    id: Id,
+    patience: Option<Duration>,
+    mut attempt: impl FnMut(&mut State) -> Option<T>,
+) -> Option<T> {
     let own = thread::current().addr().get();
-    let deadline = patience.filter(|it| !it.is_zero()).and_then(|it| Instant::now().checked_add(it));
+    let deadline =
+        patience.filter(|it| !it.is_zero()).and_then(|it| Instant::now().checked_add(it));
     let mut left = Some(patience.filter(|it| it.is_zero() || deadline.is_some()));
     loop {
         let outcome = with_state(|state| {
@@ -59,7 +64,9 @@ fn wait_for<T>(id: Id, patience: Option<Duration>, mut attempt: impl FnMut(&mut 
         let (None, Some(timeout)) = (&outcome, left) else { return outcome };
         leave(timeout);
         left = match deadline {
-            Some(deadline) => deadline.checked_duration_since(Instant::now()).filter(|it| !it.is_zero()).map(Some),
+            Some(deadline) => {
+                deadline.checked_duration_since(Instant::now()).filter(|it| !it.is_zero()).map(Some)
+            }
             None => left.filter(Option::is_none),
         };
     }
@@ -67,15 +74,23 @@ fn wait_for<T>(id: Id, patience: Option<Duration>, mut attempt: impl FnMut(&mut 
 
 /// Has the host take the queued calls, and waits until it has answered any.
 fn leave(timeout: Option<Duration>) {
-    let nanoseconds = timeout.map_or(raw::WAIT_INDEFINITE, |it| it.as_nanos().min(u128::from(u64::MAX - 1)) as u64);
+    let nanoseconds = timeout
+        .map_or(raw::WAIT_INDEFINITE, |it| it.as_nanos().min(u128::from(u64::MAX - 1)) as u64);
     // SAFETY: it has no pointers. Whatever the host answers, the queue is looked at again.
     unsafe { raw::wait(raw::EV_RETURNQ_NOT_EMPTY, nanoseconds) };
 }
 
 /// A socket's part in the reactor. It is a trait so that only images with a selector hold the reactor.
-pub(super) trait Attached: Send + Sync + crate::panic::RefUnwindSafe + crate::panic::UnwindSafe {
+pub(super) trait Attached:
+    Send + Sync + crate::panic::RefUnwindSafe + crate::panic::UnwindSafe
+{
     fn id(&self) -> Id;
-    fn read(&self, into: &mut [u8], only_peeks: bool, patience: Option<Duration>) -> io::Result<usize>;
+    fn read(
+        &self,
+        into: &mut [u8],
+        only_peeks: bool,
+        patience: Option<Duration>,
+    ) -> io::Result<usize>;
     fn write(&self, buffers: &[IoSlice<'_>], patience: Option<Duration>) -> io::Result<usize>;
     /// Asks to hear of a listener's next connection.
     fn watch_listener(&self);
@@ -85,8 +100,13 @@ struct Attachment(Id);
 
 impl Attachment {
     /// A non-blocking socket that a selector watches makes no exit: the selector brings its news.
-    fn when_ready<T>(&self, patience: Option<Duration>, mut attempt: impl FnMut(&mut State) -> Option<io::Result<T>>) -> io::Result<T> {
-        let (outcome, is_watched) = with_state(|state| (attempt(state), !state.channel(self.0).watches.is_empty()));
+    fn when_ready<T>(
+        &self,
+        patience: Option<Duration>,
+        mut attempt: impl FnMut(&mut State) -> Option<io::Result<T>>,
+    ) -> io::Result<T> {
+        let (outcome, is_watched) =
+            with_state(|state| (attempt(state), !state.channel(self.0).watches.is_empty()));
         let waits = !is_watched || patience != Some(Duration::ZERO);
         let outcome = outcome.or_else(|| waits.then(|| wait_for(self.0, patience, attempt))?);
         outcome.unwrap_or_else(|| Err(ErrorKind::WouldBlock.into()))
@@ -98,7 +118,12 @@ impl Attached for Attachment {
         self.0
     }
 
-    fn read(&self, into: &mut [u8], only_peeks: bool, patience: Option<Duration>) -> io::Result<usize> {
+    fn read(
+        &self,
+        into: &mut [u8],
+        only_peeks: bool,
+        patience: Option<Duration>,
+    ) -> io::Result<usize> {
         if into.is_empty() {
             return Ok(0);
         }
@@ -169,8 +194,10 @@ impl Selector {
     /// Watches a socket for the events in `wanted`, and reports those that it is ready for already.
     pub fn watch(&self, Socket(socket): &Socket, wanted: Event) {
         let attach = || -> Box<dyn Attached> {
-            let [is_listener, is_connecting] = [&socket.is_listener, &socket.is_connecting].map(|it| it.load(Relaxed));
-            let channel = Channel { fd: socket.fd.raw(), is_listener, is_connecting, ..Channel::default() };
+            let [is_listener, is_connecting] =
+                [&socket.is_listener, &socket.is_connecting].map(|it| it.load(Relaxed));
+            let channel =
+                Channel { fd: socket.fd.raw(), is_listener, is_connecting, ..Channel::default() };
             Box::new(Attachment(with_state(|state| state.attach(channel))))
         };
         let id = socket.attached.get_or_init(attach).id();
@@ -179,7 +206,8 @@ impl Selector {
             if wanted.is_readable {
                 state.ask(id);
             }
-            let readable = !matches!(state.channel(id).incoming, Incoming::Unasked | Incoming::Asked);
+            let readable =
+                !matches!(state.channel(id).incoming, Incoming::Unasked | Incoming::Asked);
             let writable = !state.channel(id).is_listener && state.can_write(id).unwrap_or(true);
             state.announce(id, readable, writable);
         });
@@ -190,14 +218,22 @@ impl Selector {
     pub fn unwatch(&self, Socket(socket): &Socket, token: usize) {
         let Some(attached) = socket.attached.get() else { return };
         with_state(|state| {
-            state.channel(attached.id()).watches.retain(|it| (it.0, it.1.token) != (self.0.0, token));
-            state.selectors.entry(self.0.0).and_modify(|events| events.retain(|it| it.token != token));
+            state
+                .channel(attached.id())
+                .watches
+                .retain(|it| (it.0, it.1.token) != (self.0.0, token));
+            state
+                .selectors
+                .entry(self.0.0)
+                .and_modify(|events| events.retain(|it| it.token != token));
         });
     }
 
     /// Makes it report a readable event with this token.
     pub fn wake(&self, token: usize) {
-        with_state(|state| state.report(self.0.0, Event { token, is_readable: true, ..Event::default() }));
+        with_state(|state| {
+            state.report(self.0.0, Event { token, is_readable: true, ..Event::default() })
+        });
     }
 
     /// Fills `events` up to its capacity, waiting up to `timeout` for the first.

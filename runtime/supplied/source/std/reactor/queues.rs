@@ -21,10 +21,12 @@ impl Queues {
         let mut descriptors = User::<[u8]>::uninitialized(6 * 8);
         let first = descriptors.as_mut_ptr().cast::<u64>();
         // SAFETY: the host is given only its own memory.
-        unsafe { raw::async_queues(first.cast(), first.add(3).cast(), ptr::null_mut()) }.from_sgx_result()?;
+        unsafe { raw::async_queues(first.cast(), first.add(3).cast(), ptr::null_mut()) }
+            .from_sgx_result()?;
         let copied = descriptors.to_enclave();
         let copied = Vec::from_iter(copied.as_chunks().0.iter().copied().map(u64::from_le_bytes));
-        let (calls, returns) = queue(&copied[..3]).zip(queue(&copied[3..])).ok_or_else(violation)?;
+        let (calls, returns) =
+            queue(&copied[..3]).zip(queue(&copied[3..])).ok_or_else(violation)?;
         Ok(Self { calls, returns })
     }
 
@@ -49,7 +51,8 @@ fn queue<const WORDS: usize>(descriptor: &[u64]) -> Option<Queue<'static, WORDS>
 /// `None` unless they are aligned and wholly outside the enclave.
 fn words(address: u64, count: usize) -> Option<&'static [AtomicU64]> {
     let start = address as *const AtomicU64;
-    let is_outside = !start.is_null() && start.is_aligned() && is_user_range(start.cast(), count * 8);
+    let is_outside =
+        !start.is_null() && start.is_aligned() && is_user_range(start.cast(), count * 8);
     // SAFETY: SSE2 is part of x86-64. Nothing uses the address on the guess that it passed.
     unsafe { crate::arch::x86_64::_mm_lfence() };
     // SAFETY: the range holds no value of the enclave's, and atomics may change at any time.

@@ -126,7 +126,9 @@ impl State {
     /// Whether a write would be taken now.
     pub fn can_write(&mut self, id: Id) -> io::Result<bool> {
         let channel = self.channel(id);
-        channel.broken.map_or(Ok(channel.writes < MOST_WRITES && !channel.is_connecting), |it| Err(it.into()))
+        channel
+            .broken
+            .map_or(Ok(channel.writes < MOST_WRITES && !channel.is_connecting), |it| Err(it.into()))
     }
 
     pub fn write(&mut self, id: Id, buffer: Buffer, length: usize) {
@@ -151,7 +153,11 @@ impl State {
         // A host that answers for ever must not keep the lock for ever.
         for _ in 0..=self.calls.len() {
             let Some((call, [code, length])) = self.queues.returns.pop() else { return };
-            let Some((id, call)) = self.calls.remove(&call).filter(|it| self.channels.contains_key(&it.0)) else { continue };
+            let Some((id, call)) =
+                self.calls.remove(&call).filter(|it| self.channels.contains_key(&it.0))
+            else {
+                continue;
+            };
             self.finish(id, call, (code as i32, length as usize).from_sgx_result());
         }
     }
@@ -166,7 +172,14 @@ impl State {
                     Ok(length @ ..=BUFFER) => Incoming::Data(buffer, 0..length),
                     Ok(_) => Incoming::Failed(violation()),
                     // A caller would take these to mean that it should wait for another event.
-                    Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => Incoming::Failed(violation()),
+                    Err(error)
+                        if matches!(
+                            error.kind(),
+                            ErrorKind::WouldBlock | ErrorKind::Interrupted
+                        ) =>
+                    {
+                        Incoming::Failed(violation())
+                    }
                     Err(error) => Incoming::Failed(error),
                 };
                 readable = true;
@@ -200,15 +213,26 @@ impl State {
         let has_ended = matches!(self.channel(id).incoming, Incoming::End);
         for index in 0..self.channel(id).watches.len() {
             let (selector, wanted) = self.channel(id).watches[index];
-            let (is_readable, is_writable) = (readable && wanted.is_readable, writable && wanted.is_writable);
+            let (is_readable, is_writable) =
+                (readable && wanted.is_readable, writable && wanted.is_writable);
             if is_readable || is_writable {
-                self.report(selector, Event { token: wanted.token, is_readable, is_writable, is_read_closed: is_readable && has_ended });
+                self.report(
+                    selector,
+                    Event {
+                        token: wanted.token,
+                        is_readable,
+                        is_writable,
+                        is_read_closed: is_readable && has_ended,
+                    },
+                );
             }
         }
     }
 
     pub fn report(&mut self, selector: Id, event: Event) {
-        if let Some(events) = self.selectors.get_mut(&selector).filter(|it| it.last() != Some(&event)) {
+        if let Some(events) =
+            self.selectors.get_mut(&selector).filter(|it| it.last() != Some(&event))
+        {
             events.push(event);
         }
         self.wake(selector);
