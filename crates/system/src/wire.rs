@@ -79,8 +79,6 @@ numbered! {
         /// For tests: takes an offset and a path. Returns a chunk of the file, or of a folder's
         /// list, which has a name and then a size or `u64::MAX` for each entry.
         ReadPackage,
-        /// Takes 1 if the folder is sealed to the signer, and the program's name.
-        OpenJournal,
         /// Takes an offset. Returns a chunk of the journal, or nothing at its end.
         ReadJournal,
         /// Starts a new journal, which takes the appends from now on.

@@ -51,7 +51,7 @@ fuzz_target!(init: samovar_fuzz::sow(|| [JOURNAL]), |bytes: &[u8]| {
 
     let words = Vec::from_iter(bytes.as_chunks().0.iter().map(|it| AtomicU64::new(u64::from_le_bytes(*it))));
     if let Some(queue) = words.split_first().and_then(|(offsets, slots)| Queue::<2>::new(slots, offsets)) {
-        (0..4).for_each(|_| drop((queue.pop(), queue.push(1, [2, 3]))));
+        (0..4).for_each(|_| _ = (queue.pop(), queue.push(1, [2, 3])));
     }
 
     let sealed = Entry::Sealed(Sealed { path: "/data", owner: "", to_signer: false });

@@ -134,6 +134,7 @@ impl Enclave {
     fn start(self, args: &[OsString], watch: Watch) -> Result<Arc<Running>, Error> {
         let threads = self.image.threads().len();
         let tell = |cause: &samovar_quoting::Error| crate::warn(format_args!("{cause}"));
+        let system = System::new(&self.image, &self.provisions.sealed, self.provisions.package);
         let running = Arc::new(Running {
             excerpts: excerpts::Writer::open(&self.image, &*self.platform, self.is_metered)
                 .map_err(Error::os("write to the folder in SAMOVAR_EXCERPTS"))?,
@@ -147,7 +148,7 @@ impl Enclave {
             streams: Streams::new(watch == Watch::Profile, self.provisions.streams)
                 .map_err(Error::os("share the standard streams"))?,
             queues: OnceLock::new(),
-            system: System::new(self.provisions.sealed, self.provisions.package),
+            system: system.map_err(Error::Sealed)?,
             threads: Threads::new(threads),
             events: (0..threads).map(|_| Events::default()).collect(),
             out_of_threads: Once::new(),

@@ -37,6 +37,8 @@ pub enum Error {
     NothingToReseal(PathBuf),
     #[error(transparent)]
     Policy(#[from] samovar_attest::Invalid),
+    #[error(transparent)]
+    Sealed(io::Error),
     #[error("there is no payload {0:?} for this back end")]
     NoPayload(String),
     #[error("the cost model {0}")]

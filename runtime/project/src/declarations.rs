@@ -31,7 +31,7 @@ pub(crate) struct Declarations {
 #[serde(
     untagged,
     deny_unknown_fields,
-    expecting = "a variable must be a string in quotes, or { from-host = true }"
+    expecting = "each variable in `env` must be a string in quotes, as in \"80\", or { from-host = true }"
 )]
 enum Variable {
     Fixed(String),

@@ -132,7 +132,7 @@ impl Call {
             outcome => outcome?,
         };
         eprintln!(
-            "samovar: building {name} {version} with Samovar's changes: {}",
+            "samovar: {name} {version} is built with Samovar's changes: {}",
             substitution.gives
         );
         self.arguments[root] = copy.join("src/lib.rs").into();

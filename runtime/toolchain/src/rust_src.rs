@@ -5,7 +5,7 @@ use std::process::Command;
 
 use crate::{Cache, Error, Rustc, tool};
 
-const INSIDE_A_TOOLCHAIN: &str = "lib/rustlib/src/rust";
+pub(crate) const INSIDE_A_TOOLCHAIN: &str = "lib/rustlib/src/rust";
 
 /// The source's folder, which holds `library/`, if it is on this machine.
 pub fn find_rust_src(rustc: &Rustc, cache: &Cache) -> Option<PathBuf> {

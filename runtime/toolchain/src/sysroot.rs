@@ -7,6 +7,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use crate::rust_src::INSIDE_A_TOOLCHAIN;
 use crate::{Cache, Codegen, Error, Rustc, SGX_TARGET, artifacts, libunwind, rust_src};
 
 const FEATURES: &str = "backtrace,panic-unwind";
@@ -178,7 +179,10 @@ impl Recipe<'_> {
         // The names that the official `std` has. Cargo gives rustc both relative and absolute paths.
         let official = format!("/rustc/{}/library", rustc.commit);
         flags.push(format!("--remap-path-prefix=={official}"));
-        flags.push(format!("--remap-path-prefix={}={official}", library.display()));
+        // Even for a copy, rustc names inlined code by the toolchain's own source, if it has that.
+        for folder in [&library, &rustc.root.join(INSIDE_A_TOOLCHAIN).join("library")] {
+            flags.push(format!("--remap-path-prefix={}={official}", folder.display()));
+        }
         flags.extend(crate::remap_cargo_home());
 
         let mut cargo = rustc.cargo_build(self.target, &flags, scratch);

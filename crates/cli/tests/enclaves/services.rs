@@ -5,6 +5,7 @@ use std::process::Command;
 use std::sync::OnceLock;
 use std::{env, fs};
 
+use samovar_image::{Image, ImageFile, Settings};
 use samovar_toolchain::SGX_TARGET;
 use tempfile::tempdir;
 
@@ -31,7 +32,7 @@ fn run(home: &Path, options: &[&str], args: &[&str]) -> Command {
 #[test]
 fn blocking_and_asynchronous_sockets_behave_as_on_linux() {
     let ran = cargo_in(&folder(), &["test", "--locked"]).ran();
-    let output = ran.ended(0, &["building tokio", "with Samovar's changes"]);
+    let output = ran.ended(0, &["samovar: tokio 1.", "is built with Samovar's changes"]);
     assert!(["3 passed", "4 passed"].iter().all(|it| output.stdout.contains(it)), "{output:?}");
 }
 
@@ -69,6 +70,14 @@ fn a_sealed_folder_of_format_1_opens_goes_on_and_shows_any_change() {
 }
 
 #[test]
+fn a_sealed_folder_that_cannot_be_had_stops_the_start_or_the_signing() {
+    let home = tempdir().unwrap();
+    fs::write(home.path().join("services"), "").unwrap();
+    run(home.path(), &[], &["c"]).ran().refused(&["cannot use the sealed folder", "--sealed-dir"]);
+    samovar(["sign", "-o"]).args([home.path().join("a.sgxs"), image()]).ran().refused(&["--key"]);
+}
+
+#[test]
 fn a_named_stream_reaches_a_command_and_c_has_a_heap() {
     let home = tempdir().unwrap();
     let run = |options, args| run(home.path(), options, args).ran();
@@ -85,6 +94,19 @@ fn inspect_says_which_runner_an_image_needs_and_that_its_c_is_hardened() {
     assert_eq!([&ours["runner"], &ours["hardening"]], ["samovar", "lvi"]);
     assert!(ours["needs"].to_string().contains("a sealed folder"), "{ours}");
     assert_eq!(plain["needs"].to_string(), "[]");
+}
+
+#[test]
+fn no_folder_of_this_machine_is_measured() {
+    let image = ImageFile::open(&image()).unwrap();
+    let ImageFile::Elf(elf) = image else { panic!("cargo makes an ELF") };
+    let image = Image::from_elf(elf, Settings::default()).unwrap();
+    let regions = image.layout().regions.iter().filter_map(|it| it.content.bytes());
+    let text = String::from_iter(regions.map(String::from_utf8_lossy));
+    assert!(text.contains("/rustc/"));
+    for folder in ["rustlib/src", "/sysroot-", ".cargo/registry", env!("CARGO_TARGET_TMPDIR")] {
+        assert!(!text.contains(folder), "{folder}");
+    }
 }
 
 /// Pricing it is left out, as that builds it three more times with optimisation.

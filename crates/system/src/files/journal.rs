@@ -44,7 +44,6 @@ struct Writing<Key> {
 impl<P: Platform> Journal<P> {
     /// Reads the host's file, if there is one.
     pub fn open(platform: &P, sealed: Sealed<'static>) -> io::Result<(Self, Tree)> {
-        ask(platform, Op::OpenJournal, sealed.to_signer.into(), sealed.owner.as_bytes())?;
         let (mut file, mut tree) =
             (Incoming { platform, buffer: Vec::new(), taken: 0 }, Tree::default());
         let journal = Self { sealed, writing: None };

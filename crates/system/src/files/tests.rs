@@ -47,7 +47,6 @@ impl Platform for Fake {
             Op::ReadPackage => {
                 return chunk(&self.0.package.borrow()[str::from_utf8(bytes).unwrap()]);
             }
-            Op::OpenJournal => *begun = None,
             Op::BeginJournal => *begun = Some(Vec::new()),
             Op::InstallJournal => *journal = begun.take().unwrap(),
             Op::AppendJournal if self.0.is_full.get() => {

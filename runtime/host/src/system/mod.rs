@@ -7,7 +7,7 @@ mod sockets;
 use std::io::{self, ErrorKind};
 use std::net::ToSocketAddrs;
 use std::os::unix::ffi::OsStringExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use memchr::memmem;
@@ -28,15 +28,19 @@ const OF_THE_TERMINAL: [&str; 9] =
 
 /// The host's side of one enclave's settings and files.
 pub(crate) struct System {
-    sealed: PathBuf,
     package: Option<PathBuf>,
     journal: Mutex<Option<Journal>>,
     interrupts: Mutex<Option<Signals>>,
 }
 
 impl System {
-    pub fn new(sealed: PathBuf, package: Option<PathBuf>) -> Self {
-        Self { sealed, package, journal: Mutex::default(), interrupts: Mutex::default() }
+    /// Takes the image's sealed folder, if it declares one, so that a program that cannot have it does not start.
+    pub fn new(image: &Image, all_sealed: &Path, package: Option<PathBuf>) -> io::Result<Self> {
+        let journal = declarations(image).find_map(|entry| match entry {
+            Entry::Sealed(it) => Some(Journal::open(all_sealed, image, it.owner, it.to_signer)),
+            _ => None,
+        });
+        Ok(Self { package, journal: journal.transpose()?.into(), interrupts: Mutex::default() })
     }
 }
 
@@ -110,17 +114,12 @@ fn serve(enclave: &Arc<Running>, request: Request) -> io::Result<Answer> {
         }
         Op::Package => package::describe(package()?).map(bytes),
         Op::ReadPackage => package::read(package()?, text()?.as_ref(), first).map(bytes),
-        Op::OpenJournal
-        | Op::ReadJournal
+        Op::ReadJournal
         | Op::BeginJournal
         | Op::AppendJournal
         | Op::InstallJournal
         | Op::SyncJournal => {
             let journal = &mut *system.journal.lock().unwrap_or_else(PoisonError::into_inner);
-            if request.op == Op::OpenJournal && journal.is_none() {
-                *journal =
-                    Some(Journal::open(&system.sealed, &enclave.image, text()?, first != 0)?);
-            }
             journal.as_mut().ok_or(ErrorKind::InvalidInput)?.serve(request).map(bytes)
         }
         _ => sockets::serve(enclave, request),

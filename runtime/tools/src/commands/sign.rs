@@ -8,6 +8,7 @@ use samovar_image::{
     Image, ImageFile, Product, Settings, Signer, SigningKey, Unsigned, signature_path,
 };
 use samovar_project::{Package, SizeOptions};
+use samovar_system::declared::Entry;
 
 use super::inspect::Description;
 use samovar_command::files;
@@ -72,6 +73,15 @@ impl SignArgs {
         let settings = Settings { debug: self.debug, ..settings };
         let product = Product { id: self.product_id, svn: self.svn };
         let mut image = Image::sign(elf, settings, product, &key).map_err(in_file(path))?;
+        let is_sealed_to_signer = |it| matches!(it, Entry::Sealed(it) if it.to_signer);
+        let is_built_in =
+            self.key.is_none() && self.signature.is_none() && self.signing_data.is_none();
+        if is_built_in && !self.debug && samovar_host::declarations(&image).any(is_sealed_to_signer)
+        {
+            return Err(Error::usage(
+                "its sealed folder is sealed to the signer, and anyone can sign with the built-in key; give a --key of your own",
+            ));
+        }
         let unsigned = Unsigned::new(image.mrenclave(), self.debug, product);
         if let Some(data) = &self.signing_data {
             files::write(data, &unsigned.signing_data())?;

@@ -123,6 +123,7 @@ pub(crate) fn is_library(frame: &Frame) -> bool {
         "alloc::",
         "test::",
         "dlmalloc::",
+        "hashbrown::",
         "compiler_builtins::",
         "__rust",
         "__rdl_",
@@ -130,7 +131,9 @@ pub(crate) fn is_library(frame: &Frame) -> bool {
     ];
     let names =
         ["main", "entry", "sgx_entry", "usercall", "memcpy", "memmove", "memset", "memcmp", "bcmp"];
-    frame.location.as_ref().is_some_and(|at| at.starts_with("/rustc/"))
+    // The last two are crates that `std` is built from.
+    let places = ["/rustc/", "/hashbrown-0.", "/dlmalloc-0."];
+    frame.location.as_ref().is_some_and(|at| places.iter().any(|place| at.contains(place)))
         || starts.iter().any(|start| path.starts_with(start))
         || names.contains(&path) && frame.location.is_none()
 }
@@ -165,6 +168,7 @@ mod tests {
             "write_all<Stdout>",
             Some("/rustc/abc/library/std/src/io/mod.rs:1")
         )));
+        assert!(is_library(&frame("find_inner", Some("/cargo/hashbrown-0.16.1/src/raw.rs:1"))));
         assert!(!is_library(&frame("main", Some("src/main.rs:1"))));
     }
 }
