@@ -19,7 +19,7 @@ const DEEPEST: usize = 32;
 pub(crate) struct Declarations {
     env: BTreeMap<String, Variable>,
     files: Vec<Embedded>,
-    sealed: Option<String>,
+    pub sealed: Option<String>,
     seal_to: SealTo,
     // Samovar's own packages use these.
     trusted: IgnoredAny,

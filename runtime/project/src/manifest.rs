@@ -170,10 +170,20 @@ impl Package {
         })
     }
 
-    /// The variables whose values its manifest fixes. Its enclave is not built if that is wrong.
+    /// The variables whose values its manifest fixes.
     pub fn fixed_variables(&self) -> Vec<(String, String)> {
+        self.declarations_if_right().fixed_variables()
+    }
+
+    /// The path of its sealed folder, as the manifest has it.
+    pub fn sealed_folder(&self) -> Option<PathBuf> {
+        self.declarations_if_right().sealed.map(PathBuf::from)
+    }
+
+    /// Building the enclave reports any that are wrong.
+    fn declarations_if_right(&self) -> Declarations {
         let table = self.metadata.get("samovar").and_then(|it| Declarations::deserialize(it).ok());
-        table.unwrap_or_default().fixed_variables()
+        table.unwrap_or_default()
     }
 
     /// The names of its programs.

@@ -11,6 +11,7 @@ use samovar_image::Image;
 use samovar_toolchain::{Codegen, Hardening};
 
 use super::Experiment;
+use super::stand_in::make_view;
 use crate::chain::{Linux, Setup};
 use crate::fixed_cpu;
 
@@ -71,7 +72,17 @@ impl Experiment {
 
     pub(super) fn command(&self, setup: &Setup) -> Result<Command> {
         let mut command = match setup {
-            Setup::Linux(linux) => self.linux_command(*linux),
+            Setup::Linux(linux) => {
+                let (mut command, view) = (self.linux_command(*linux), self.file("view"));
+                if let Some(sealed) = self.program.package.sealed_folder()
+                    && env::current_dir()
+                        .and_then(|it| make_view(&it, &sealed, &view))
+                        .map_err(io_failure)?
+                {
+                    command.current_dir(view);
+                }
+                command
+            }
             Setup::Enclave { hardening, on, model } => {
                 let mut samovar = Command::new(env::current_exe().map_err(Error::failed)?);
                 samovar

@@ -3,6 +3,7 @@
 mod commands;
 mod running;
 mod sharing;
+mod stand_in;
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::HashMap;
