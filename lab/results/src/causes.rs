@@ -43,7 +43,7 @@ impl Cause<'_> {
         let shown = causes.iter().filter_map(|cause| Some((cause, cause.share?)));
         let Some((largest, part)) = shown.max_by(|one, other| one.1.total_cmp(&other.1)) else {
             return Some(
-                "No single cause was shown for certain in the simulator. That takes at least 6 --runs, and more for a small cause."
+                "No single cause was shown to make the whole slower in the simulator. Showing one takes at least 6 --runs, and more if it is small."
                     .into(),
             );
         };
