@@ -12,7 +12,8 @@ pub const IMPORTERS: &[Importer] = &[Importer {
 
 /// A summary that does not name its execution mode is named after its file.
 fn read(object: &Value, file_stem: &str, results: &mut Results) -> Parsed<()> {
-    if summary::KEYS.iter().all(|key| object.get(key).is_none()) {
+    if summary::KEYS.iter().all(|key| object.get(key).is_none()) || summary::is_of_a_server(object)
+    {
         return Ok(());
     }
     let variant = summary::name(&object["settings"]["executionMode"])?.unwrap_or(file_stem);

@@ -97,6 +97,16 @@ impl Suite for Aggregate {
         "Private running totals: one call for each value against batches, scaling, and error"
     }
 
+    fn terms(&self) -> &'static [(&'static str, &'static str)] {
+        &[
+            ("batched", "adding values to a private total in batches"),
+            ("per_value", "adding values with one call for each"),
+            ("served_batched", "sending batches to the server, which stores them"),
+            ("served_per_value", "sending single values to the server, which stores them"),
+            ("throughput", "the values that are added in a second"),
+        ]
+    }
+
     fn arguments(&self, command: clap::Command) -> clap::Command {
         Arguments::augment_args(command)
     }

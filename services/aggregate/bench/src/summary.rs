@@ -111,7 +111,9 @@ fn sweep(times: &[&Measurement], case: &str, size_key: &'static str, iterations:
             ("iterations", iterations.to_string()),
             ("avgTimeMillis", milliseconds(mean)),
         ];
-        Some(format!("\n    {{{}}}", members.each_ref().map(member).join(", ")))
+        let share = ("modelledShare", format!("{:.4}", time.modelled_share));
+        let members = members.iter().chain((time.modelled_share > 0.0).then_some(&share));
+        Some(format!("\n    {{{}}}", members.map(member).collect::<Vec<_>>().join(", ")))
     };
     let rows: Vec<_> = times.iter().filter_map(row).collect();
     format!("  \"{case}Scaling\": [{}\n  ]", rows.join(","))

@@ -6,6 +6,7 @@ mod commands;
 mod tree;
 
 use samovar_aggregate_protocol::{HOST_NAMES, LEGACY_GREETING};
+use samovar_key_pair::Input;
 use samovar_service::{Event, Failure, Kind, Lines, Outbox, Runtime, Service, Time, Tls, random};
 
 use commands::BYE;
@@ -47,11 +48,15 @@ impl Service for Server {
     }
 }
 
-/// The program. Its input is the address to listen at.
+/// The program. Its input says where to listen, and may give a certificate.
 pub fn main(mut runtime: Runtime) -> Result<(), Failure> {
     let session = Session::new(u64::from_le_bytes(random()));
-    let server = Server { address: str::from_utf8(runtime.input())?.into(), session };
+    let Input { address, key_pair } = Input::from_bytes(runtime.input())?;
+    let server = Server { address, session };
     let server = Lines::new(server, CLIENTS, LONGEST_LINE).ending_also_at_carriage_returns();
-    let server = Tls::attested(server, CLIENTS, &runtime.credentials(&HOST_NAMES)?, None);
+    let server = match key_pair {
+        Some(given) => given.load()?.around(server, CLIENTS),
+        None => Tls::attested(server, CLIENTS, &runtime.credentials(&HOST_NAMES)?, None),
+    };
     runtime.serve_one(server.with_most_sessions(MOST_SESSIONS))
 }

@@ -21,6 +21,12 @@ pub(super) struct Arguments {
     /// Add the variant in this TOML file, under the file's name; may be repeated
     #[arg(long, value_name = "FILE")]
     pub variant_file: Vec<PathBuf>,
+    /// Run the original's sweeps of the aggregation tree, as the GRAMINE_BENCH_* variables set them
+    #[arg(long, conflicts_with_all = ["strong_total", "weak_per_client", "work", "threads", "rate", "connections"])]
+    pub tree: bool,
+    /// Take those that are not set from this file [default: .env, if any]
+    #[arg(long, value_name = "FILE", requires = "tree")]
+    pub env_file: Option<PathBuf>,
     /// The messages of all clients together, in strong scaling
     #[arg(long, value_name = "N", default_value = "1000", value_parser = within(16, 1 << 32))]
     pub strong_total: usize,

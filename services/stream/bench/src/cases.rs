@@ -72,10 +72,13 @@ impl Cases<'_> {
         self.case(
             Case::new("latency").param("rate", rate),
             experiment,
-            |Outcome { report, .. }| {
+            |Outcome { report, injected: [.., injected], .. }| {
                 let achieved = Metric::higher_is_better("achieved_rate", "1/s").not_compared();
                 let sample = Sample::new().with_latencies(report.latencies.clone());
-                report.doubt.iter().fold(sample.with(achieved, report.throughput()), Sample::warn)
+                let sample = sample.injected(injected / report.messages as f64);
+                // The client sets the rate, so none of it is modelled.
+                let sample = sample.with_modelled(achieved, report.throughput(), 0.0);
+                report.doubt.iter().fold(sample, Sample::warn)
             },
         )
     }
@@ -85,7 +88,9 @@ impl Cases<'_> {
         let mut experiment = self.light(1, 1, 1);
         experiment.setup.heap_size = None;
         self.case(Case::new(STARTUP), experiment, |outcome| {
-            Sample::new().with(Metric::startup(), outcome.startup.as_secs_f64())
+            Sample::new()
+                .with(Metric::startup(), outcome.startup.as_secs_f64())
+                .injected(outcome.injected[0])
         })
     }
 
@@ -101,6 +106,7 @@ impl Cases<'_> {
             let latency = Metric::lower_is_better("latency_mean", "s").not_compared();
             step.sample(outcome.report.elapsed.as_secs_f64(), outcome.modelled_share)
                 .with(latency, outcome.report.latencies.mean().as_secs_f64())
+                .modelled(outcome.modelled_share)
         }))
     }
 
@@ -115,6 +121,7 @@ impl Cases<'_> {
             let memory = |sample: Sample, it| sample.with(Metric::lower_is_better(MEMORY, "B"), it);
             (outcome.peak_memory.into_iter().fold(Sample::new(), memory))
                 .with(Metric::higher_is_better("handshake_rate", "1/s"), rate)
+                .modelled(outcome.injected[1] / outcome.report.connecting.as_secs_f64())
         })
     }
 

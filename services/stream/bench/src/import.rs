@@ -1,4 +1,4 @@
-//! Reads the original benchmark's `benchmark_results.json` and `scaling_results.csv`.
+//! Reads the original benchmark's `benchmark_results.json`, `scaling_results.csv` and logs.
 
 use samovar_lab::import::Kind::{Count, Number, Text};
 use samovar_lab::import::{
@@ -12,10 +12,10 @@ use serde_json::Value;
 /// The readers of the original Gramine benchmark's files.
 pub const IMPORTERS: &[Importer] = &[
     Importer {
-        known: Known::As("benchmark_results.json"),
-        format: Format::Json { keys: &["variants"], read: read_variants },
+        known: Known::File("benchmark_results.json"),
+        format: Format::Json { keys: &["variants", "workload"], read: read_variants },
     },
-    Importer { known: Known::As("scaling_results.csv"), format: Format::Sheet(&LAYOUT) },
+    Importer { known: Known::File("scaling_results.csv"), format: Format::Sheet(&LAYOUT) },
 ];
 
 const LAYOUT: Layout = Layout {
@@ -47,8 +47,11 @@ fn read(row: &Row<'_>, _file_stem: &str) -> Parsed<Vec<Measurement>> {
     Ok(step_figures("stream", row.text("variant")?, &step, row.positive("avg_time_millis")?))
 }
 
-/// Reads each variant's summary and its start-up time.
-fn read_variants(object: &Value, _file_stem: &str, results: &mut Results) -> Parsed<()> {
+/// Reads each variant's summary and its start-up time, or the summary in one variant's log.
+fn read_variants(object: &Value, file_stem: &str, results: &mut Results) -> Parsed<()> {
+    if summary::is_of_a_server(object) {
+        return summary::read(object, "stream", file_stem, results);
+    }
     let mut startups = Vec::new();
     for variant in object["variants"].as_array().into_iter().flatten() {
         let name =

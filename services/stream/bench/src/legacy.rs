@@ -8,6 +8,7 @@ use samovar_lab::scaling::{Scaling, Step};
 use serde_json::{Value, json};
 
 use super::SUITE;
+use crate::tree::Tree;
 
 const HEADER: &str =
     "variant,scaling_type,threads,executed_threads,data_size,total_size,iterations,avg_time_millis";
@@ -19,6 +20,11 @@ struct Row<'a> {
 }
 
 impl Row<'_> {
+    /// With the tree, those of each run, as in the original; or else the runs.
+    fn iterations(&self, tree: Option<&Tree>) -> u64 {
+        tree.map_or(self.seconds.samples.len() as u64, |it| it.sweeps.measure)
+    }
+
     /// The mean, as its column's name says. All else in a report goes by medians.
     fn milliseconds(&self) -> f64 {
         let samples = &self.seconds.samples;
@@ -41,7 +47,7 @@ fn startups(results: &Results) -> impl Iterator<Item = &Measurement> {
 }
 
 /// Writes them, if a sweep or the start-up was measured.
-pub(super) fn write(results: &Results, output: &Output) -> Result<()> {
+pub(super) fn write(results: &Results, tree: Option<&Tree>, output: &Output) -> Result<()> {
     let mut variants = Vec::new();
     for figure in startups(results).chain(results.metric(SUITE, "seconds")) {
         if !variants.contains(&figure.variant.as_str()) {
@@ -51,12 +57,18 @@ pub(super) fn write(results: &Results, output: &Output) -> Result<()> {
     if variants.is_empty() {
         return Ok(());
     }
-    output.write("benchmark_results.json", format!("{:#}\n", json(results, &variants)))?;
-    output.write("scaling_results.csv", csv(results, &variants))?;
+    let all = json(results, &variants, tree);
+    output.write("benchmark_results.json", format!("{all:#}\n"))?;
+    for (index, name) in variants.iter().enumerate().filter(|_| tree.is_some()) {
+        let summary = &all["variants"][index]["summary"];
+        let log = format!("{}\n== Benchmark Summary ==\n{summary:#}\n", results.with_note(name));
+        output.write(format!("logs/{name}.out"), log)?;
+    }
+    output.write("scaling_results.csv", csv(results, &variants, tree))?;
     output.write("scaling_report.txt", report(results))
 }
 
-fn json(results: &Results, variants: &[&str]) -> Value {
+fn json(results: &Results, variants: &[&str], tree: Option<&Tree>) -> Value {
     let variant = |&name: &&str| {
         let sweep = |scaling, size: &str| -> Value {
             let row = |row: Row| {
@@ -64,21 +76,22 @@ fn json(results: &Results, variants: &[&str]) -> Value {
                     "threads": row.step.requested,
                     "executedThreads": row.step.executed,
                     size: row.step.size,
-                    "iterations": row.seconds.samples.len(),
+                    "iterations": row.iterations(tree),
+                    "modelledShare": thousandths(row.seconds.modelled_share),
                     "avgTimeMillis": row.milliseconds(),
                 })
             };
             rows(results, scaling).filter(|row| row.seconds.variant == name).map(row).collect()
         };
         let startup = startups(results).find(|it| it.variant == name);
+        let mut summary = tree.map_or(json!({}), |tree| settings(tree, results, name));
+        summary["weakScaling"] = sweep(Scaling::Weak, "dataSize");
+        summary["strongScaling"] = sweep(Scaling::Strong, "totalSize");
         json!({
             "name": name,
             "note": results.variant_notes.get(name),
             "startupTimeSeconds": startup.map(|it| thousandths(it.median)),
-            "summary": {
-                "weakScaling": sweep(Scaling::Weak, "dataSize"),
-                "strongScaling": sweep(Scaling::Strong, "totalSize"),
-            },
+            "summary": summary,
         })
     };
     let started = results.settings.get("started").and_then(Value::as_str);
@@ -88,7 +101,32 @@ fn json(results: &Results, variants: &[&str]) -> Value {
     })
 }
 
-fn csv(results: &Results, variants: &[&str]) -> String {
+/// The head of a variant's summary. The workload is the step that has the fewest threads.
+fn settings(tree: &Tree, results: &Results, variant: &str) -> Value {
+    let sweeps = &tree.sweeps;
+    let (requested, executed) = tree.fewest(&[&sweeps.weak, &sweeps.strong]);
+    let all = rows(results, Scaling::Weak).chain(rows(results, Scaling::Strong));
+    let all: Vec<_> = all.filter(|it| it.seconds.variant == variant).collect();
+    let most = all.iter().map(|it| it.step.executed).max();
+    let mut settings = json!({
+        "sigma": sweeps.sigma,
+        "dataSize": tree.size,
+        "warmupIterations": sweeps.warm_up,
+        "measureIterations": sweeps.measure,
+    });
+    let mut workload = settings.clone();
+    workload["avgTimeMillis"] =
+        json!(all.iter().find(|it| it.step.requested == requested).map(Row::milliseconds));
+    workload["requestedThreads"] = json!(requested);
+    workload["executedThreads"] = json!(executed);
+    settings["weakThreadCounts"] = json!(sweeps.weak);
+    settings["strongThreadCounts"] = json!(sweeps.strong);
+    settings["maxNativeThreadsSupported"] = json!(most);
+    settings["maxNativeThreadsUsed"] = json!(sweeps.cap.map(usize::from).or(most));
+    json!({ "settings": settings, "workload": workload })
+}
+
+fn csv(results: &Results, variants: &[&str], tree: Option<&Tree>) -> String {
     let mut text = format!("{HEADER}\r\n");
     for variant in variants {
         let all = rows(results, Scaling::Weak).chain(rows(results, Scaling::Strong));
@@ -98,8 +136,7 @@ fn csv(results: &Results, variants: &[&str]) -> String {
                 Scaling::Weak => format!("{size},"),
                 Scaling::Strong => format!(",{size}"),
             };
-            let (kind, runs, time) =
-                (scaling.name(), row.seconds.samples.len(), row.milliseconds());
+            let (kind, runs, time) = (scaling.name(), row.iterations(tree), row.milliseconds());
             text +=
                 &format!("{variant},{kind},{requested},{executed},{sizes},{runs},{time:.3}\r\n");
         }

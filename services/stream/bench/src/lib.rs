@@ -11,9 +11,11 @@ mod server;
 mod shared;
 mod subjects;
 mod targets;
+mod tree;
 mod trial;
 mod warm_up;
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 use clap::Args;
@@ -24,6 +26,7 @@ use samovar_lab::{Case, Description, Request, Results, Suite};
 use arguments::Arguments;
 pub use commands::Command;
 use shared::Shared;
+use tree::Tree;
 
 pub use import::IMPORTERS;
 
@@ -38,6 +41,8 @@ pub fn suite(_: samovar_host::Payloads) -> Box<dyn Suite> {
 #[derive(Default)]
 struct Stream {
     shared: Rc<Shared>,
+    /// Set if `--tree` was given.
+    tree: OnceCell<Rc<Tree>>,
 }
 
 impl Suite for Stream {
@@ -47,6 +52,17 @@ impl Suite for Stream {
 
     fn about(&self) -> &'static str {
         "A TLS server that answers lines: start-up, scaling, latency and many connections"
+    }
+
+    fn terms(&self) -> &'static [(&'static str, &'static str)] {
+        &[
+            ("pipelined", "answering a steady stream of lines over TLS"),
+            ("waiting", "answering a client that waits for each reply"),
+            ("latency", "answering lines that come at a fixed rate"),
+            ("startup", "starting the server"),
+            ("connections", "holding many connections open"),
+            ("throughput", "the lines that are answered in a second"),
+        ]
     }
 
     fn arguments(&self, command: clap::Command) -> clap::Command {
@@ -66,9 +82,14 @@ impl Suite for Stream {
 
     fn cases(&self, request: &Request<'_>) -> Result<Vec<Case>> {
         let subjects = subjects::choose(request, &mut Description::default())?;
+        let arguments: Arguments = request.arguments()?;
+        if arguments.tree {
+            let tree = Rc::new(Tree::read(arguments.env_file)?);
+            return self.tree.get_or_init(|| tree).cases(&subjects, &self.shared);
+        }
         cases::Cases {
             predictor: request.launcher.predictor(),
-            arguments: request.arguments()?,
+            arguments,
             subjects,
             shared: &self.shared,
         }
@@ -83,6 +104,6 @@ impl Suite for Stream {
             print(format_args!("\n{}", table.to_string().trim_end()));
         }
         self.shared.write_logs(output)?;
-        legacy::write(results, output)
+        legacy::write(results, self.tree.get().map(Rc::as_ref), output)
     }
 }

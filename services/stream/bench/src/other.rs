@@ -7,9 +7,10 @@ use std::time::Duration;
 use rustls::pki_types::PrivateKeyDer;
 use samovar_attest::encode_pem;
 use samovar_command::{Error, Result};
+use samovar_keys::KeyPair;
 use samovar_lab::Runner;
 use samovar_runtimes::{Commands, Instance, Start, Workshop};
-use samovar_stream_protocol::{KeyPair, READY};
+use samovar_stream_protocol::READY;
 use zeroize::Zeroizing;
 
 use crate::client::Trust;

@@ -11,9 +11,19 @@ use samovar_service_bench::{Admin, Metrics, Server as OwnServer};
 use samovar_stream_protocol::Work;
 
 use super::subjects::{Runtime, Subject};
-use crate::client::Trust;
+use crate::client::{Target, Trust};
 
 const LOOPBACK: &str = "127.0.0.1";
+const TIMEOUT: Duration = Duration::from_secs(60);
+
+/// What a server does.
+#[derive(Clone, Copy)]
+pub(super) enum Serving {
+    /// It answers lines with their checksums.
+    Lines(Setup),
+    /// It adds values to the original's tree, on one thread.
+    Tree,
+}
 
 #[derive(Clone, Copy)]
 pub(super) struct Setup {
@@ -25,9 +35,9 @@ pub(super) struct Setup {
 
 pub(super) struct Server {
     running: Running,
-    pub host: String,
-    pub port: u16,
-    pub trust: Arc<Trust>,
+    host: String,
+    port: u16,
+    trust: Arc<Trust>,
     pub startup: Duration,
 }
 
@@ -46,15 +56,24 @@ pub(super) struct Counters {
 }
 
 impl Server {
-    pub fn start(runner: &Runner<'_>, on: &Subject, machine: &Path, setup: Setup) -> Result<Self> {
+    pub fn start(
+        runner: &Runner<'_>,
+        on: &Subject,
+        machine: &Path,
+        serving: Serving,
+    ) -> Result<Self> {
         let built = match &on.runtime {
-            Runtime::Backend(backend) => return Self::own(runner, backend, machine, setup),
+            Runtime::Backend(backend) => return Self::own(runner, backend, machine, serving),
             Runtime::Other(_, built) => built.get().and_then(|it| it.as_ref().ok()),
         };
         let other = built.ok_or_else(|| Error::failed("it has not been built"))?;
+        let (work, threads) = match serving {
+            Serving::Lines(setup) => (setup.work.to_string(), setup.threads),
+            Serving::Tree => ("tree".into(), 1),
+        };
         let options = [
-            ("work", setup.work.to_string()),
-            ("threads", setup.threads.to_string()),
+            ("work", work),
+            ("threads", threads.to_string()),
             // A cold JVM's first handshakes are slow.
             ("handshake-timeout", "60".into()),
         ];
@@ -68,15 +87,27 @@ impl Server {
         })
     }
 
-    fn own(runner: &Runner<'_>, backend: &str, machine: &Path, setup: Setup) -> Result<Self> {
-        let mut arguments = ["stream", "serve", "--port=0"].map(String::from).to_vec();
-        arguments
-            .extend([format!("--work={}", setup.work), format!("--threads={}", setup.threads)]);
-        arguments.extend(setup.heap_size.map(|size| format!("--heap-size={size}")));
+    fn own(runner: &Runner<'_>, backend: &str, machine: &Path, serving: Serving) -> Result<Self> {
+        let mut arguments =
+            ["aggregate", "serve", "--port=0", "--legacy"].map(String::from).to_vec();
+        if let Serving::Lines(Setup { work, threads, heap_size }) = serving {
+            arguments = ["stream", "serve", "--port=0"].map(String::from).to_vec();
+            arguments.extend([format!("--work={work}"), format!("--threads={threads}")]);
+            arguments.extend(heap_size.map(|size| format!("--heap-size={size}")));
+        }
         let command = OwnServer::command(runner, backend, machine, &arguments)?;
         let OwnServer { process, address, admin, startup } = OwnServer::start(runner, command)?;
         let (running, port) = (Running::Own(process, admin), address.port());
         Ok(Self { running, host: LOOPBACK.into(), port, trust: Trust::any_enclave(), startup })
+    }
+
+    pub fn target(&self) -> Target {
+        Target {
+            host: self.host.clone(),
+            port: self.port,
+            trust: self.trust.clone(),
+            timeout: TIMEOUT,
+        }
     }
 
     /// Whether it is known to be compiled ahead of time.

@@ -27,11 +27,13 @@ impl Shared {
 
     pub fn log(&self, backend: &str, title: &str, outcome: &Outcome) {
         let report = outcome.report.to_text(true) + "\n";
-        for (kind, text) in [("out", report.as_bytes()), ("err", &outcome.server_log)] {
-            let entry = [b"# ", title.as_bytes(), b"\n", text, b"\n"].concat();
-            let name = format!("logs/{backend}.{kind}");
-            self.logs.borrow_mut().entry(name).or_default().extend(entry);
-        }
+        self.append(&format!("{backend}.out"), title, report.as_bytes());
+        self.append(&format!("{backend}.err"), title, &outcome.server_log);
+    }
+
+    pub fn append(&self, file: &str, title: &str, text: &[u8]) {
+        let entry = [b"# ", title.as_bytes(), b"\n", text, b"\n"].concat();
+        self.logs.borrow_mut().entry(format!("logs/{file}")).or_default().extend(entry);
     }
 
     pub fn write_logs(&self, output: &Output) -> Result<()> {

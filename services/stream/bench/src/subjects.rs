@@ -11,7 +11,7 @@ use samovar_runtimes::{Catalogue, Commands, Kind};
 
 use super::arguments::Arguments;
 use crate::other::Other;
-use samovar_stream_host::certificates::SelfSigned;
+use samovar_keys::SelfSigned;
 
 /// A variant, which all cases share.
 pub(super) struct Subject {

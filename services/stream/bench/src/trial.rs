@@ -8,14 +8,11 @@ use samovar_command::Result;
 use samovar_lab::{Metric, Runner, Sample, Trial};
 
 use super::cases::EXITS;
-use super::server::{Server, Setup};
+use super::server::{Server, Serving, Setup};
 use super::shared::Shared;
 use super::subjects::Subject;
 use super::warm_up;
-use crate::client::{Clients, Load, Report, Target};
-
-const TIMEOUT: Duration = Duration::from_secs(60);
-const UNSTEADY: &str = "it was still getting faster when its warm-up ended; use a quieter machine";
+use crate::client::{Clients, Load, Report};
 
 /// A variant's part in a case.
 pub(super) struct Run<F> {
@@ -36,7 +33,7 @@ impl<F: Fn(&Outcome) -> Sample> Trial for Run<F> {
         self.shared.log(&self.subject.name, &self.title, &outcome);
         outcome.report.success()?;
         let sample = (self.sample)(&outcome);
-        Ok(if outcome.is_warm { sample } else { sample.warn(UNSTEADY) })
+        Ok(if outcome.is_warm { sample } else { sample.warn(warm_up::UNSTEADY) })
     }
 }
 
@@ -53,6 +50,9 @@ pub(super) struct Outcome {
     /// The server's calls to its host during the load. In an enclave each is an exit.
     pub exits: Option<f64>,
     pub modelled_share: f64,
+    /// The seconds that the cost model injected until the server was ready, then until all clients
+    /// were connected, and during the load.
+    pub injected: [f64; 3],
     pub peak_memory: Option<f64>,
     is_warm: bool,
     pub server_log: Vec<u8>,
@@ -61,10 +61,10 @@ pub(super) struct Outcome {
 impl Experiment {
     fn run(&self, runner: &Runner<'_>, subject: &Subject, machine: &Path) -> Result<Outcome> {
         let interrupt = &|| runner.check_interrupt();
-        let server = Server::start(runner, subject, machine, self.setup)?;
-        let (host, trust) = (server.host.clone(), server.trust.clone());
-        let target = Target { host, port: server.port, trust, timeout: TIMEOUT };
-        let mut clients = Clients::connect(&target, self.clients, interrupt)?;
+        let server = Server::start(runner, subject, machine, Serving::Lines(self.setup))?;
+        let at_start = server.counters()?.modelled;
+        let mut clients = Clients::connect(&server.target(), self.clients, interrupt)?;
+        let connecting = server.counters()?.modelled - at_start;
         warm_up::briefly(&mut clients, self.load, interrupt)?;
         // A single message only shows that the server is ready.
         let is_warm = server.is_own()
@@ -81,6 +81,7 @@ impl Experiment {
             startup: server.startup,
             exits: after.exits.zip(before.exits).map(|(after, before)| after - before),
             is_warm,
+            injected: [at_start, connecting, after.modelled - before.modelled],
             modelled_share: ((after.modelled - before.modelled) / available).clamp(0.0, 1.0),
             peak_memory: after.peak_memory,
             server_log: server.stop()?,
@@ -100,5 +101,6 @@ impl Outcome {
         (self.exits.into_iter().fold(sample, exits))
             .with(about("client_busy", "ratio"), computing.div_duration_f64(elapsed))
             .with(about("latency_mean", "s"), self.report.latencies.mean().as_secs_f64())
+            .modelled(share)
     }
 }

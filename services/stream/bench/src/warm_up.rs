@@ -14,6 +14,9 @@ const ROUND: Duration = Duration::from_millis(500);
 const STEADY_ROUNDS: usize = 4;
 const LONGEST: Duration = Duration::from_secs(120);
 
+pub(super) const UNSTEADY: &str =
+    "it was still getting faster when its warm-up ended; use a quieter machine";
+
 /// A tenth as many messages as `load`.
 pub(super) fn briefly(clients: &mut Clients, load: Load, interrupt: Interrupt<'_>) -> Result<()> {
     clients.run(Load { messages: load.messages / DIVISOR, ..load }, interrupt)?.success()
@@ -28,12 +31,16 @@ pub(super) fn until_steady(
     let depth = if load.rate.is_some() { 1 } else { load.depth };
     // Whole, if it is small, so that every client takes part.
     let load = Load { messages: load.messages.min(50_000), depth, rate: None };
+    repeat_until_steady(|| interrupt().and_then(|()| clients.run(load, interrupt)?.success()))
+}
+
+/// Rounds of any work, until they get no faster. Returns whether that happened.
+pub(super) fn repeat_until_steady(mut work: impl FnMut() -> Result<()>) -> Result<bool> {
     let (started, mut costs, mut steady) = (Instant::now(), Vec::new(), 0);
     while steady < STEADY_ROUNDS && started.elapsed() < LONGEST {
         let (round, mut loads) = (Instant::now(), 0);
         while round.elapsed() < ROUND {
-            interrupt()?;
-            clients.run(load, interrupt)?.success()?;
+            work()?;
             loads += 1;
         }
         costs.push(round.elapsed().as_secs_f64() / f64::from(loads));

@@ -4,13 +4,9 @@ mod blocks;
 mod server;
 mod work;
 
-use std::sync::Arc;
-
-use samovar_attest::tls::rustls::pki_types::PrivateKeyDer;
-use samovar_attest::tls::rustls::sign::{CertifiedKey, SingleCertAndKey};
-use samovar_attest::tls::{self, Clock};
+use samovar_key_pair::Input;
 use samovar_service::{Failure, Lines, Runtime, Tls};
-use samovar_stream_protocol::{Input, KeyPair, LONGEST_LINE, Manifest};
+use samovar_stream_protocol::{LONGEST_LINE, Manifest};
 
 use server::{CLIENTS, Server};
 
@@ -30,22 +26,11 @@ pub fn main(mut runtime: Runtime) -> Result<(), Failure> {
         lines.with_budget(share(LINE_BUDGET))
     };
     if let Some(key_pair) = key_pair {
-        let shown = Arc::new(SingleCertAndKey::from(certified(key_pair)?));
-        return runtime.serve(|_| {
-            let clock = Clock::at(samovar_attest::Time(0));
-            let config = tls::server_config(shown.clone(), None, &clock).into();
-            Tls::new(lines(), CLIENTS, Some(config), None, clock).with_budget(share(RECORD_BUDGET))
-        });
+        let shown = key_pair.load()?;
+        return runtime.serve(|_| shown.around(lines(), CLIENTS).with_budget(share(RECORD_BUDGET)));
     }
     let credentials = runtime.credentials(&names.iter().map(String::as_str).collect::<Vec<_>>())?;
     runtime.serve(|_| {
         Tls::attested(lines(), CLIENTS, &credentials, None).with_budget(share(RECORD_BUDGET))
     })
-}
-
-/// No quote vouches for this key, so a host that gives a wrong one only fails its own clients.
-fn certified(KeyPair { chain, key }: KeyPair) -> Result<CertifiedKey, Failure> {
-    let key = PrivateKeyDer::try_from(key.as_slice())?.clone_key();
-    let key = tls::provider().key_provider.load_private_key(key)?;
-    Ok(CertifiedKey::new(chain.into_iter().map(Into::into).collect(), key))
 }

@@ -2,13 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::certificates::SelfSigned;
 use samovar_command::input::in_file;
-use samovar_command::{Result, print};
+use samovar_command::{Result, files, print};
+use samovar_keys::{Password, SelfSigned, host_name};
 use zeroize::Zeroizing;
-
-use crate::options::{Password, host_name};
-use samovar_command::files;
 
 /// Make a key and a self-signed certificate
 #[derive(clap::Args)]

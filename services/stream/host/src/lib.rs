@@ -1,10 +1,7 @@
-//! The untrusted side of the stream server: its [`certificates`], and starting it.
+//! The untrusted side of the stream server: starting it, and making a certificate for it.
 
 mod cert;
-pub mod certificates;
-mod options;
 mod serve;
 
 pub use cert::CertArgs;
-pub use options::Password;
 pub use serve::ServerOptions;

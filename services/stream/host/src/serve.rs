@@ -1,15 +1,13 @@
 //! The stream server on one of Samovar's own back ends.
 
-use std::path::PathBuf;
-
 use samovar_command::{Error, Result, print};
 use samovar_host::Payloads;
 use samovar_image::Size;
+use samovar_key_pair::Input;
+use samovar_keys::{KeyOptions, host_name};
 use samovar_launch::Program;
 use samovar_launch::{Launch, ListenOptions, Place, ServeOptions};
-use samovar_stream_protocol::{Input, KeyPair, Manifest, Work};
-
-use crate::options::{Password, host_name};
+use samovar_stream_protocol::{Manifest, Work};
 
 /// Room for the most connections that the reactor admits by default, and for unfinished input.
 const HEAP: u64 = 224 << 20;
@@ -36,21 +34,13 @@ pub struct ServerOptions {
     pub heap_size: Option<Size>,
     /// A host name or address for the attested certificate; may be repeated
     #[arg(long, value_name = "HOST", value_delimiter = ',', value_parser = host_name)]
-    #[arg(default_value = "localhost,127.0.0.1,::1", conflicts_with_all = ["cert", "key", "keystore"])]
+    #[arg(default_value = "localhost,127.0.0.1,::1", conflicts_with_all = KeyOptions::FILES)]
     pub name: Vec<String>,
-    /// Show this certificate and its chain, in PEM or DER, and no attested one
-    #[arg(long, value_name = "FILE")]
-    cert: Option<PathBuf>,
-    /// Its key, unless that is in the same file
-    #[arg(long, value_name = "FILE")]
-    key: Option<PathBuf>,
-    /// Both, in PKCS#12
-    #[arg(short, long, value_name = "FILE", conflicts_with_all = ["cert", "key"])]
-    keystore: Option<PathBuf>,
     #[command(flatten)]
-    password: Password,
+    #[allow(missing_docs, reason = "clap would show it")]
+    pub keys: KeyOptions,
     /// Print the policy with which a client pins this server, and start nothing
-    #[arg(long, conflicts_with_all = ["cert", "key", "keystore"])]
+    #[arg(long, conflicts_with_all = KeyOptions::FILES)]
     pub print_policy: bool,
 }
 
@@ -58,7 +48,7 @@ impl ServerOptions {
     /// Gives the process to the server, or prints its policy if that was asked for.
     pub fn run(&self, serve: &ServeOptions, payloads: Payloads) -> Result<()> {
         let address = self.listen.address();
-        let input = Input { address, key_pair: self.key_pair()? };
+        let input = Input { address, key_pair: self.keys.key_pair()? };
         let manifest = Manifest { work: self.work, names: self.name.clone() };
         let launch = Launch {
             threads: self.threads,
@@ -80,21 +70,5 @@ impl ServerOptions {
             Some(Size(size)) if size >= least.0 => Ok(size),
             Some(_) => Err(Error::usage(format!("--heap-size must be at least {least}"))),
         }
-    }
-
-    /// The certificate and the key that the user gave, if any.
-    pub fn key_pair(&self) -> Result<Option<KeyPair>> {
-        let paths: Vec<_> = [&self.cert, &self.key, &self.keystore].into_iter().flatten().collect();
-        if paths.is_empty() {
-            return Ok(None);
-        }
-        let contents = self.password.open(paths.iter().map(|path| path.as_path()))?;
-        contents.into_key_pair().map(Some).map_err(|why| {
-            let names: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();
-            Error::usage(samovar_command::text::one_line(&format!(
-                "{}: {why}",
-                names.join(" and ")
-            )))
-        })
     }
 }

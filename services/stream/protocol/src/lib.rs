@@ -7,4 +7,4 @@ mod ack;
 mod settings;
 
 pub use ack::{Ack, Receipt, Status};
-pub use settings::{Input, KeyPair, LONGEST_LINE, Manifest, READY, Work};
+pub use settings::{LONGEST_LINE, Manifest, READY, Work};

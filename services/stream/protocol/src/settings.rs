@@ -4,7 +4,6 @@ use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
-use zeroize::Zeroizing;
 
 /// The most bytes in a line, without its end.
 pub const LONGEST_LINE: usize = 1 << 20;
@@ -48,37 +47,4 @@ pub struct Manifest {
     pub work: Work,
     /// The host names and addresses in an attested certificate.
     pub names: Vec<String>,
-}
-
-/// A key that the host has seen, and its certificates. A server that shows them is not attested.
-#[derive(Serialize, Deserialize)]
-pub struct KeyPair {
-    /// Certificates in DER, the server's own first.
-    pub chain: Vec<Vec<u8>>,
-    /// The key in DER: PKCS#8, PKCS#1 or SEC 1.
-    pub key: Zeroizing<Vec<u8>>,
-}
-
-/// The settings that the host chooses freely.
-#[derive(Serialize, Deserialize)]
-pub struct Input {
-    /// Where to listen, as `HOST:PORT`.
-    pub address: String,
-    /// What to show in place of an attested certificate.
-    pub key_pair: Option<KeyPair>,
-}
-
-impl Input {
-    /// In one allocation that is wiped, as it may hold a key.
-    pub fn to_bytes(&self) -> postcard::Result<Zeroizing<Vec<u8>>> {
-        let size = postcard::serialize_with_flavor(self, postcard::ser_flavors::Size::default())?;
-        let mut bytes = Zeroizing::new(vec![0; size]);
-        postcard::to_slice(self, &mut bytes)?;
-        Ok(bytes)
-    }
-
-    /// Reads what [`to_bytes`](Self::to_bytes) wrote.
-    pub fn from_bytes(bytes: &[u8]) -> postcard::Result<Self> {
-        postcard::from_bytes(bytes)
-    }
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use samovar_aggregate_protocol::{Input, Manifest};
 use samovar_command::input::in_file;
 use samovar_command::{Error, Result, print};
+use samovar_keys::KeyOptions;
 use samovar_launch::{
     Launch, ListenOptions, Place, ServeOptions, UPGRADE_KEY_FILE, UpgradeOptions, is_loopback,
     upgrade_key,
@@ -79,8 +80,10 @@ pub struct ServeArgs {
     /// Run the image with the original's line protocol, which is NOT private and stores nothing
     #[arg(long, conflicts_with_all = ["data", "owner", "policy", "upgrade_key", "token"])]
     legacy: bool,
+    #[command(flatten)]
+    keys: KeyOptions,
     /// Print the policy with which a client pins this server, and start nothing
-    #[arg(long)]
+    #[arg(long, conflicts_with_all = KeyOptions::FILES)]
     print_policy: bool,
     #[command(flatten)]
     serve: ServeOptions,
@@ -88,6 +91,12 @@ pub struct ServeArgs {
 
 impl ServeArgs {
     pub fn run(self, payloads: Payloads) -> Result<()> {
+        if self.keys.is_given() && !self.legacy {
+            return Err(Error::usage(
+                "a private server shows only its attested certificate, as the host could read all \
+                 values with any other key; add --legacy, or leave out --cert, --key and --keystore",
+            ));
+        }
         let on = Place::chosen(self.serve.on)?;
         let launch = match self.legacy {
             true => Launch::new(
@@ -106,7 +115,12 @@ impl ServeArgs {
             return launch.pins(on).map(print);
         }
         let address = self.listen.address();
-        let is_private = self.legacy || is_loopback(&address);
+        if self.legacy {
+            let input = samovar_key_pair::Input { address, key_pair: self.keys.key_pair()? };
+            let input = input.to_bytes().map_err(Error::failed)?.to_vec();
+            return Launch { input, ..launch }.run(&self.serve);
+        }
+        let is_private = is_loopback(&address);
         if self.contributors.file(is_private).is_some()
             && launch.kept(on)?.is_some_and(|it| it.batch_version() < 2)
         {

@@ -9,8 +9,8 @@ use clap::builder::RangedU64ValueParser;
 use samovar_command::input::in_file;
 use samovar_command::{Result, print};
 
+use samovar_keys::Password;
 use samovar_options::PolicyOptions;
-use samovar_stream_host::Password;
 
 const LOAD_TEST_CLIENTS: usize = 10;
 const DEEPEST: usize = 1 << 16;

@@ -6,11 +6,11 @@ use std::time::Duration;
 
 use samovar_command::{Error, Output, Result, print, tell};
 use samovar_host::{Backend, Payloads};
+use samovar_keys::SelfSigned;
 use samovar_lab::{NoBackends, Runner};
 use samovar_launch::ServeOptions;
 use samovar_runtimes::{Catalogue, Commands, Kind};
 use samovar_stream_host::ServerOptions;
-use samovar_stream_host::certificates::SelfSigned;
 use samovar_stream_protocol::READY;
 
 use crate::other::Other;
@@ -55,7 +55,7 @@ impl ServeArgs {
         if let Some(why) = commands.missing() {
             return Err(Error::usage(format!("cannot run on {name}: {why}")));
         }
-        let pair = match server.key_pair()? {
+        let pair = match server.keys.key_pair()? {
             Some(pair) => pair,
             None => SelfSigned::new(&server.name, 365)?.into_key_pair(),
         };

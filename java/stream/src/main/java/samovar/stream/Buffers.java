@@ -10,11 +10,13 @@ final class Buffers {
 
     final ByteBuffer incoming = ByteBuffer.allocate(2 * RECORD);
     final ByteBuffer plain = ByteBuffer.allocate(RECORD);
-    final Replies replies;
+    final Answers replies;
     ByteBuffer outgoing = ByteBuffer.allocate(4 * RECORD);
 
-    Buffers(boolean fullWork) {
-        replies = new Replies(new Analyser(fullWork));
+    Buffers(String work) {
+        replies = "tree".equals(work)
+                ? new TreeAnswers()
+                : new Replies(new Analyser("full".equals(work)));
     }
 
     /** Returns {@link #outgoing}, with room for another record. */

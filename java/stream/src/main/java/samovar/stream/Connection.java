@@ -122,7 +122,10 @@ final class Connection {
     }
 
     private SSLEngineResult note(SSLEngineResult result) {
-        established |= result.getHandshakeStatus() == FINISHED;
+        if (!established && result.getHandshakeStatus() == FINISHED) {
+            established = true;
+            buffers.replies.greet();
+        }
         if (result.getHandshakeStatus() == NEED_TASK) {
             for (var task = tls.getDelegatedTask(); task != null; task = tls.getDelegatedTask()) {
                 task.run();

@@ -35,7 +35,7 @@ final class Loop extends Thread {
         this.options = options;
         this.context = context;
         this.open = open;
-        buffers = new Buffers(options.fullWork);
+        buffers = new Buffers(options.work);
     }
 
     /** Any thread may call this. */

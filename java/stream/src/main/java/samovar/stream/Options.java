@@ -8,7 +8,7 @@ import java.util.Map;
 /** The command line: options of {@code samovar stream serve}, each as {@code --name=value}. */
 final class Options {
     final InetSocketAddress address;
-    final boolean fullWork;
+    final String work;
     final int threads;
     final int maxConnections;
     final long handshakeNanos;
@@ -29,10 +29,9 @@ final class Options {
         var host = text("--bind", "127.0.0.1");
         address = new InetSocketAddress(host, (int) number("--port", 8443, 0, 65_535));
         require(!address.isUnresolved(), "give --bind an address of this machine");
-        var work = text("--work", "full");
-        fullWork = "full".equals(work);
-        require(fullWork || "light".equals(work), "give --work as light or full");
-        threads = (int) number("--threads", 1, 1, 256);
+        work = text("--work", "full");
+        require(work.matches("light|full|tree"), "give --work as light or full, or as tree");
+        threads = (int) number("--threads", 1, 1, "tree".equals(work) ? 1 : 256);
         maxConnections = (int) number("--max-connections", 16_384, 1, 1L << 32);
         handshakeNanos = (long) (number("--handshake-timeout", 10, 0, 1L << 32) * 1e9);
         idleNanos = (long) (number("--idle-timeout", 300, 0, 1L << 32) * 1e9);

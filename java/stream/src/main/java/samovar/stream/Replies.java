@@ -7,7 +7,7 @@ import java.util.Arrays;
 import java.util.zip.CRC32;
 
 /** Works on a batch of lines, and then writes their replies with the time of the whole batch. */
-final class Replies implements Lines.Sink {
+final class Replies implements Answers {
     private static final byte[] CHECKSUM = "ACK|checksum=".getBytes(US_ASCII);
     private static final byte[] SIZE = "|size=".getBytes(US_ASCII);
     private static final byte[] TIME = "|processing_time_ms=".getBytes(US_ASCII);
@@ -29,9 +29,15 @@ final class Replies implements Lines.Sink {
         this.analyser = analyser;
     }
 
-    void begin(long nanoTime) {
+    @Override
+    public void begin(long nanoTime) {
         count = 0;
         began = nanoTime;
+    }
+
+    @Override
+    public void greet() {
+        // The client speaks first.
     }
 
     @Override
@@ -55,8 +61,8 @@ final class Replies implements Lines.Sink {
         count++;
     }
 
-    /** The replies, which last until the next batch. */
-    ByteBuffer write() {
+    @Override
+    public ByteBuffer write() {
         var milliseconds = Math.max(0, System.nanoTime() - began) / 1_000_000;
         if (text.length < count * LONGEST_REPLY) {
             text = new byte[receipts.length * LONGEST_REPLY];

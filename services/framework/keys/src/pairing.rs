@@ -2,7 +2,7 @@
 
 use rustls::pki_types::PrivateKeyDer;
 use samovar_attest::{Invalid, tls};
-use samovar_stream_protocol::KeyPair;
+use samovar_key_pair::KeyPair;
 use x509_cert::Certificate;
 use x509_cert::der::{Decode, Encode};
 

@@ -4,7 +4,7 @@ use p12_keystore::{Certificate, KeyStore, KeyStoreEntry, PrivateKey, PrivateKeyC
 use rcgen::{CertificateParams, DistinguishedName, DnType, ExtendedKeyUsagePurpose};
 use samovar_attest::{Digest, EcdsaKey, encode_pem};
 use samovar_command::{Error, Result};
-use samovar_stream_protocol::KeyPair;
+use samovar_key_pair::KeyPair;
 use time::{Duration, OffsetDateTime};
 use zeroize::Zeroizing;
 
