@@ -7,7 +7,8 @@ mod commands;
 pub mod export;
 mod html;
 pub mod import;
+mod summary;
 
-pub use commands::{CompareArgs, ReportArgs, options};
+pub use commands::{CompareArgs, ReportArgs, hold_results, options};
 pub use export::with_transfer;
 pub use html::sweep_plots;

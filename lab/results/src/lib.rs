@@ -5,6 +5,7 @@
 mod analysis;
 mod causes;
 mod comparison;
+mod cost;
 mod distribution;
 pub mod histogram;
 mod machine;
@@ -16,6 +17,7 @@ mod sample;
 pub mod scaling;
 mod stages;
 pub mod stats;
+mod terms;
 pub mod text;
 
 use std::collections::BTreeMap;
@@ -26,14 +28,16 @@ use serde_json::Value;
 pub use analysis::{compare_variants, doubts};
 pub use causes::{Cause, causes};
 pub use comparison::{Comparison, Verdict};
+pub use cost::{Cost, Gate};
 pub use distribution::Distribution;
-pub use machine::{differences, this_machine};
+pub use machine::{Difference, differences, this_machine};
 pub use measurement::{Addition, Better, CaseId, Measurement};
 pub use phases::{PHASE_AFFIXES, Phases, phases};
 pub use prediction::{Details, PREDICTED, PredictedCause, Prediction};
 pub use published::Published;
 pub use sample::{Metric, Observation, Sample};
 pub use stages::{STAGE_PREFIXES, Stage, Stages, stages};
+pub use terms::{Role, Term};
 
 use crate::stats::Criteria;
 use crate::text::Table;
@@ -60,6 +64,9 @@ pub struct Results {
     pub variant_notes: BTreeMap<String, String>,
     /// One line about each suite.
     pub suites: BTreeMap<String, String>,
+    /// What the suites' cases and metrics mean.
+    #[serde(skip_serializing_if = "is_default")]
+    pub terms: Vec<Term>,
     /// Reasons for doubt, each with its remedy.
     pub warnings: Vec<String>,
     /// What has no figure, and why.
@@ -140,6 +147,21 @@ impl Results {
     /// The numerator of a comparison.
     pub fn numerator(&self, comparison: &Comparison) -> Option<&Measurement> {
         self.measurements.iter().find(|measurement| comparison.is_about(measurement))
+    }
+
+    /// The denominator of a comparison.
+    pub fn denominator(&self, comparison: &Comparison) -> Option<&Measurement> {
+        let id = comparison.against.clone().unwrap_or_else(|| comparison.id());
+        self.measurements.iter().find(|it| {
+            (&it.variant, &it.metric, &it.suite)
+                == (&comparison.baseline, &comparison.metric, &comparison.suite)
+                && it.id() == id
+        })
+    }
+
+    /// A comparison in the one direction in which all are shown.
+    pub fn cost(&self, comparison: &Comparison) -> Cost {
+        Cost::new(comparison, self.numerator(comparison).unwrap_or(&Measurement::default()))
     }
 
     /// Another metric of the same variant and case.

@@ -2,12 +2,15 @@
 
 use std::fs;
 
+use serde_json::Value;
+
 use crate::text;
 use crate::{Params, Results, distinct};
 
 /// Settings that change how sure the figures are, but not what they measure.
-const HARMLESS_SETTINGS: [&str; 11] = [
+const HARMLESS_SETTINGS: [&str; 14] = [
     "command",
+    "reproduce",
     "version",
     "started",
     "runs",
@@ -15,10 +18,23 @@ const HARMLESS_SETTINGS: [&str; 11] = [
     "looks",
     "level",
     "margin",
+    "threshold",
     "order_seed",
     "full",
     "pinned_cpus",
+    "epc_size",
 ];
+
+/// If one of these differs, a change in a figure says nothing of the code.
+const DECISIVE: [&str; 5] = ["cpu", "cores", "virtual", "cost_model", "pin"];
+
+/// One way in which two runs were not made alike.
+pub struct Difference {
+    /// A clause that names it.
+    pub clause: String,
+    /// Whether it alone could explain any change in the figures.
+    pub is_decisive: bool,
+}
 
 /// The value of the first line `name: value`.
 fn field(file: &str, name: &str) -> Option<String> {
@@ -50,25 +66,39 @@ pub fn this_machine(cores: usize) -> Params {
         ("governor", whole(governor).into()),
     ]
     .into_iter()
-    .filter(|(_, value): &(_, serde_json::Value)| !value.is_null())
+    .filter(|(_, value): &(_, Value)| !value.is_null())
     .map(|(name, value)| (name.to_owned(), value))
     .collect()
 }
 
-/// How the machines and the settings of two runs differ, a clause for each.
-pub fn differences(first: &Results, second: &Results) -> Vec<String> {
-    let clause = |what: &str, first: &Params, second: &Params, ignored: &[&str]| {
-        let shown = |side: &Params, name| side.get(name).map_or("unknown".into(), text::value);
-        let changes: Vec<_> = distinct(first.keys().chain(second.keys()))
-            .into_iter()
-            .filter(|&name| {
-                !ignored.contains(&name.as_str()) && first.get(name) != second.get(name)
-            })
-            .map(|name| format!("{name}: {} then {}", shown(first, name), shown(second, name)))
-            .collect();
-        (!changes.is_empty()).then(|| format!("the {what} differ ({})", changes.join(", ")))
-    };
-    let machines = clause("machines", &first.machine, &second.machine, &[]);
-    let settings = clause("settings", &first.settings, &second.settings, &HARMLESS_SETTINGS);
-    machines.into_iter().chain(settings).collect()
+/// A cost model counts by its effect, and not by its name or its source.
+fn effect(name: &str, value: &Value) -> String {
+    match value.as_object().filter(|_| name == "cost_model") {
+        Some(model) => {
+            let mut model: Params = model.clone().into_iter().collect();
+            model.retain(|key, _| !["format", "name", "source"].contains(&&**key));
+            text::params(&model)
+        }
+        None => text::value(value),
+    }
+}
+
+/// How the machines and the settings of two runs differ.
+pub fn differences(first: &Results, second: &Results) -> Vec<Difference> {
+    let sides = [
+        ("machines", &first.machine, &second.machine),
+        ("settings", &first.settings, &second.settings),
+    ];
+    let mut found = Vec::new();
+    for (what, first, second) in sides {
+        for name in distinct(first.keys().chain(second.keys())) {
+            let [one, other] = [first, second]
+                .map(|side| side.get(name).map_or("unknown".into(), |it| effect(name, it)));
+            if one != other && !HARMLESS_SETTINGS.contains(&&**name) {
+                let clause = format!("the {what} differ ({name}: {one} then {other})");
+                found.push(Difference { clause, is_decisive: DECISIVE.contains(&&**name) });
+            }
+        }
+    }
+    found
 }

@@ -130,6 +130,12 @@ impl Measurement {
         }
     }
 
+    /// The same figure with other samples.
+    pub fn with_samples(self, samples: Vec<f64>) -> Self {
+        let (low, high) = stats::median_interval(&samples).unzip();
+        Self { median: stats::median(&samples), samples, low, high, ..self }
+    }
+
     /// The case's name and parameters.
     pub fn id(&self) -> CaseId {
         CaseId { case: self.case.clone(), params: self.params.clone() }
@@ -145,6 +151,11 @@ impl Measurement {
         let gain = self.unit.ends_with("/s")
             || ["throughput", "speedup", "efficiency"].contains(&self.metric.as_str());
         self.better.unwrap_or(if gain { Better::Higher } else { Better::Lower })
+    }
+
+    /// Whether it is a time or a rate.
+    pub fn is_time(&self) -> bool {
+        crate::sample::is_time(&self.unit)
     }
 
     /// Whether both are figures of the same thing.

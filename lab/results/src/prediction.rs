@@ -63,6 +63,11 @@ impl Prediction {
         }
     }
 
+    /// The same as text, with as many digits as a model is good for.
+    pub fn rounded_slowdown(&self) -> [String; 3] {
+        self.slowdown().map(rounded)
+    }
+
     /// Whether `figure` is of the case that it predicts.
     pub fn is_of(&self, figure: &Measurement) -> bool {
         figure.suite == self.comparison.suite && figure.id() == self.comparison.id()
@@ -77,7 +82,7 @@ impl Prediction {
     pub fn sentence(&self) -> String {
         let Details { hardware, start_seconds, causes, .. } = &self.details;
         let slowdown = self.slowdown();
-        let [times, low, high] = slowdown.map(rounded);
+        let [times, low, high] = self.rounded_slowdown();
         let all: f64 = causes.iter().map(|it| it.saves_share).sum();
         let why = match &causes[..] {
             _ if slowdown[0] < NOTICEABLE => String::new(),

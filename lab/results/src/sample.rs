@@ -64,6 +64,14 @@ pub struct Observation {
     pub value: f64,
     /// The share of it that the cost model injected, from 0 to 1.
     pub modelled_share: f64,
+    /// Whether it is a time or a rate whose share has not been given. The lab refuses such a figure
+    /// from a run that used the simulator.
+    pub lacks_share: bool,
+}
+
+/// Whether figures in this unit are times or rates.
+pub(crate) fn is_time(unit: &str) -> bool {
+    ["s", "ticks"].contains(&unit) || unit.ends_with("/s")
 }
 
 /// The figures of one run. Every run of a variant gives the same metrics, the main one first.
@@ -90,14 +98,35 @@ impl Sample {
         Self::new().with(Metric::seconds(), elapsed.as_secs_f64())
     }
 
-    /// Adds a measured figure.
-    pub fn with(self, metric: Metric, value: f64) -> Self {
-        self.with_modelled(metric, value, 0.0)
+    /// Adds a figure. If it is a time or a rate from the simulator, [`modelled`](Self::modelled) or
+    /// [`injected`](Self::injected) must follow.
+    pub fn with(mut self, metric: Metric, value: f64) -> Self {
+        let lacks_share = is_time(&metric.unit);
+        self.observations.push(Observation { metric, value, modelled_share: 0.0, lacks_share });
+        self
     }
 
     /// Adds a figure of whose time the cost model injected a share, from 0 to 1.
     pub fn with_modelled(mut self, metric: Metric, value: f64, modelled_share: f64) -> Self {
-        self.observations.push(Observation { metric, value, modelled_share });
+        self.observations.push(Observation { metric, value, modelled_share, lacks_share: false });
+        self
+    }
+
+    /// Gives this modelled share, from 0 to 1, to every time and rate that has none yet.
+    pub fn modelled(self, share: f64) -> Self {
+        self.with_shares(|_| share)
+    }
+
+    /// Says that the cost model injected so many seconds into each time that has no share yet.
+    pub fn injected(self, seconds: f64) -> Self {
+        self.with_shares(|time| if time > 0.0 { seconds / time } else { 0.0 })
+    }
+
+    fn with_shares(mut self, share: impl Fn(f64) -> f64) -> Self {
+        for observation in self.observations.iter_mut().filter(|it| it.lacks_share) {
+            observation.modelled_share = share(observation.value).clamp(0.0, 1.0);
+            observation.lacks_share = false;
+        }
         self
     }
 

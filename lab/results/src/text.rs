@@ -10,6 +10,12 @@ pub fn value(value: &Value) -> String {
     match value {
         Value::String(text) => text.clone(),
         Value::Object(members) => params(&members.clone().into_iter().collect()),
+        Value::Array(items) => items.iter().map(self::value).collect::<Vec<_>>().join(", "),
+        // Six digits tell any two settings apart, and hide the rounding of the last.
+        Value::Number(number) if number.is_f64() => {
+            let rounded = number.as_f64().and_then(|it| format!("{it:.5e}").parse::<f64>().ok());
+            rounded.unwrap_or_default().to_string()
+        }
         other => other.to_string(),
     }
 }

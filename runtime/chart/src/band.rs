@@ -84,7 +84,7 @@ impl Band {
             ],
             extent: Extent { left, right: 14.0, least_width: 0.0 },
             wide: true,
-            strips: vec![Strip { height: BOTTOM + 38.0, drawing }],
+            strips: vec![Strip::Drawing(drawing, BOTTOM + 38.0)],
         };
         plot.standalone().into_string()
     }

@@ -19,11 +19,45 @@ pub struct Key {
 }
 
 /// A slice of a drawing. A printed page may end between two of them.
-pub struct Strip {
-    /// Its height in pixels.
-    pub height: f64,
-    /// The SVG elements in it.
-    pub drawing: Markup,
+pub enum Strip {
+    /// SVG elements, and their height in pixels.
+    Drawing(Markup, f64),
+    /// The same with a label, which stands in the left margin, or above it on a narrow screen.
+    Labelled(String, Markup, f64),
+    /// Text across the whole width, and its class. A page wraps it.
+    Words(String, &'static str),
+}
+
+impl Strip {
+    fn inline(&self) -> Markup {
+        let svg = |drawing, height| html! { svg.plot width="100%" height=(height) { (drawing) } };
+        match self {
+            Self::Drawing(drawing, height) => svg(drawing, height),
+            Self::Labelled(label, drawing, height) => {
+                html! { .labelled { span { (one_line(label)) } (svg(drawing, height)) } }
+            }
+            Self::Words(words, class) => {
+                html! { div class={ "words " (class) } { (one_line(words)) } }
+            }
+        }
+    }
+
+    /// Its elements in a file whose left margin is `left` of `width`, and their height.
+    fn in_file(&self, left: f64, width: f64) -> (Markup, f64) {
+        let text = |words: &str, class, y, room| {
+            shapes::nudged_text(0.0, -left, y, class, &shapes::fitted(words, room))
+        };
+        match self {
+            Self::Drawing(drawing, height) => (drawing.clone(), *height),
+            Self::Labelled(label, drawing, height) => {
+                (html! { (text(label, "", height / 2.0 + 4.0, left)) (drawing) }, *height)
+            }
+            Self::Words(words, class) => {
+                let height = if class.is_empty() { LINE_HEIGHT } else { 1.5 * LINE_HEIGHT };
+                (text(words, class, height - 5.0, width), height)
+            }
+        }
+    }
 }
 
 /// The room that a drawing needs, in pixels. Labels hang out into the margins.
@@ -59,7 +93,7 @@ impl Plot {
     /// As a figure in the page.
     pub fn inline(&self) -> Markup {
         let Extent { left, right, least_width } = self.extent;
-        let style = format!("padding:0 {right}px 0 {left}px;min-width:{least_width}px");
+        let style = format!("--right:{right}px;--margin:{left}px;min-width:{least_width}px");
         let title = one_line(&self.title);
         html! {
             figure.wide[self.wide] {
@@ -74,10 +108,8 @@ impl Plot {
                     }
                 }
                 .drawing.scroll[least_width > 0.0] {
-                    div style=(style) role="img" aria-label=(title) {
-                        @for strip in &self.strips {
-                            svg.plot width="100%" height=(strip.height) { (strip.drawing) }
-                        }
+                    .strips style=(style) role="group" aria-label=(title) {
+                        @for strip in &self.strips { (strip.inline()) }
                     }
                 }
             }
@@ -96,8 +128,9 @@ impl Plot {
         let (heading, mut y) = self.heading(inner);
         let mut strips = Vec::new();
         for strip in &self.strips {
-            strips.push((y, strip));
-            y += strip.height;
+            let (drawing, height) = strip.in_file(left, inner);
+            strips.push((y, drawing, height));
+            y += height;
         }
         let (width, height) = (inner + 2.0 * FILE_PADDING, y + FILE_PADDING);
         html! {
@@ -107,9 +140,9 @@ impl Plot {
                 style { (PreEscaped(STYLE)) }
                 rect.paper width="100%" height="100%" {}
                 g transform={ "translate(" (FILE_PADDING) ")" } { (heading) }
-                @for (top, strip) in strips {
+                @for (top, drawing, height) in strips {
                     svg x=(FILE_PADDING + left) y=(top) width=(inner - left - right)
-                        height=(strip.height) overflow="visible" { (strip.drawing) }
+                        height=(height) overflow="visible" { (drawing) }
                 }
             }
         }

@@ -13,3 +13,6 @@ pub use band::{Band, BandPoint};
 
 /// The style sheet of every plot. A page that shows plots must include it.
 pub const STYLE: &str = include_str!("plot.css");
+
+/// How every plot's file begins.
+pub const FILE_START: &str = r#"<svg class="plot" xmlns="#;

@@ -4,12 +4,13 @@ use maud::{Markup, html};
 
 use super::axis::{Axis, tick_label};
 use super::frame::{Extent, Key, Plot, Strip};
-use super::shapes::{colour, hinted, line, marker, nudged_text, symbol, text, text_width};
+use super::shapes::{
+    axis_labels, colour, hinted, line, marker, nudged_text, symbol, text, text_width,
+};
 use samovar_command::text::{quantity, range};
 
 const TOP: f64 = 10.0;
 const BOTTOM: f64 = 200.0;
-const MOST_MARKS: usize = 7;
 
 /// The sentence that begins the caption of a chart with two logarithmic scales.
 pub const LOGARITHMIC: &str = "Both scales are logarithmic.";
@@ -80,7 +81,7 @@ impl Chart {
             caption.insert(0, LOGARITHMIC.into());
         }
         let left = labels.iter().map(|(_, label)| text_width(label)).fold(0.0, f64::max) + 8.0;
-        let extent = Extent { left, right: 14.0, least_width: 0.0 };
+        let extent = Extent { left, right: 22.0, least_width: 0.0 };
         Plot {
             name,
             title,
@@ -88,24 +89,17 @@ impl Chart {
             keys: keys.chain(ideal).collect(),
             extent,
             wide: false,
-            strips: vec![Strip { height: BOTTOM + 38.0, drawing }],
+            strips: vec![Strip::Drawing(drawing, BOTTOM + 38.0)],
         }
     }
 
     fn horizontal_axis(&self, axis: Axis) -> Markup {
-        let mut marks: Vec<(f64, &str)> = Vec::new();
-        for (x, label) in &self.x_marks {
-            let x = axis.position(*x);
-            if marks.last().is_none_or(|(last, _)| x - last >= 0.9 / MOST_MARKS as f64) {
-                marks.push((x, label));
-            }
-        }
+        let marks: Vec<_> =
+            self.x_marks.iter().map(|(x, label)| (axis.position(*x), label.clone())).collect();
         html! {
             (line((0.0, BOTTOM), (1.0, BOTTOM), "unity"))
-            @for (x, label) in marks {
-                (line((x, BOTTOM), (x, BOTTOM + 4.0), "unity"))
-                (text(x, BOTTOM + 17.0, "small muted middle", label))
-            }
+            @for (x, _) in &marks { (line((*x, BOTTOM), (*x, BOTTOM + 4.0), "unity")) }
+            (axis_labels(&marks, BOTTOM + 17.0))
             (text(0.5, BOTTOM + 33.0, "small muted middle", &self.x_title))
         }
     }

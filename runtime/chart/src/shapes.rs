@@ -6,8 +6,10 @@ use unicode_width::UnicodeWidthStr;
 use super::frame::Key;
 use samovar_command::text::one_line;
 
-/// A generous guess at the width of a character.
-const CHARACTER_WIDTH: f64 = 6.8;
+/// The width of a digit in the widest common font, DejaVu Sans.
+const CHARACTER_WIDTH: f64 = 8.0;
+/// The least width of an axis on any screen, and on one that is not narrow.
+const AXIS_WIDTHS: [f64; 2] = [170.0, 320.0];
 /// Series differ in shape as well as in colour, for grey print and for the colour-blind.
 const MARKERS: [&str; 4] = [
     "M-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0",
@@ -39,6 +41,29 @@ pub fn shortened(text: &str, length: usize) -> String {
     }
 }
 
+/// As much of it as fits in `width` pixels.
+pub fn fitted(text: &str, width: f64) -> String {
+    let lengths = (2..=text.chars().count()).take_while(|it| *it as f64 * CHARACTER_WIDTH <= width);
+    shortened(text, lengths.last().unwrap_or(1))
+}
+
+/// Labels a horizontal axis at `y`. A label that would touch an earlier one is left out, and one
+/// that would do so only on a narrow screen is hidden there.
+pub fn axis_labels(marks: &[(f64, String)], y: f64) -> Markup {
+    let mut shown: Vec<(&(f64, String), &str)> = Vec::new();
+    for (width, class) in AXIS_WIDTHS.into_iter().zip(["", " minor"]) {
+        for mark @ (x, label) in marks {
+            let is_clear = |((other_x, other), _): &(&(f64, String), _)| {
+                (x - other_x).abs() * width >= (text_width(label) + text_width(other)) / 2.0
+            };
+            if shown.iter().all(is_clear) {
+                shown.push((mark, class));
+            }
+        }
+    }
+    html! { @for ((x, label), class) in shown { (text(*x, y, &format!("small muted middle{class}"), label)) } }
+}
+
 /// Draws one line of text.
 pub fn text(x: f64, y: f64, class: &str, content: &str) -> Markup {
     nudged_text(x, 0.0, y, class, content)
@@ -68,6 +93,15 @@ pub fn modelled_bar(one: f64, other: f64, y: f64, height: f64) -> Markup {
     html! {
         line.modelled x1=(across(one)) x2=(across(other)) y1=(down(y)) y2=(down(y))
             stroke-width=(height) {}
+    }
+}
+
+/// A bar from `start` to `end`, of which the last `share` is striped as modelled.
+pub fn shared_bar([start, end]: [f64; 2], share: f64, y: f64, height: f64, class: &str) -> Markup {
+    let measured = end - (end - start) * share;
+    html! {
+        (bar(start, measured, y, height, class))
+        @if share > 0.0 { (modelled_bar(measured, end, y, height)) }
     }
 }
 

@@ -1,6 +1,10 @@
 use std::io::{BufRead, BufReader, Write};
 
+use samovar_attest::tls::rustls::pki_types::CertificateDer;
+use samovar_attest::tls::rustls::pki_types::pem::PemObject;
+
 use super::server::{Server, tls_config};
+use crate::support::{Run, samovar};
 
 /// Sends each line, and expects the reply beside it, if there is one.
 fn converse(server: &Server, script: &[(&str, &str)]) {
@@ -57,4 +61,23 @@ fn it_speaks_the_originals_protocol_and_private_clients_refuse_it() {
             ],
         );
     }
+}
+
+#[test]
+fn only_the_legacy_image_shows_a_given_certificate() {
+    let folder = tempfile::tempdir().unwrap();
+    let in_folder =
+        |arguments: &str| samovar(arguments.split(' ')).current_dir(folder.path()).ran();
+    in_folder("stream cert --keystore server.p12").succeeded();
+    let option = format!("--keystore={}", folder.path().join("server.p12").display());
+    let given = CertificateDer::from_pem_file(folder.path().join("server.crt")).unwrap();
+    for on in ["native", "sim"] {
+        let server = Server::start(&format!("--legacy --on={on} {option}"));
+        let trust = samovar_stream_bench::client::Trust::certificates(vec![given.to_vec()]);
+        let mut greeting = String::new();
+        BufReader::new(server.tls(trust.config().unwrap())).read_line(&mut greeting).unwrap();
+        assert_eq!(greeting, "READY\n");
+    }
+    in_folder(&format!("aggregate serve {option}")).refused(&["--legacy", "attested"]);
+    assert!(!folder.path().join("aggregate-data").exists());
 }

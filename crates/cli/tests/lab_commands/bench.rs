@@ -72,7 +72,9 @@ fn bad_usage_is_refused_before_any_work() {
         ("--margin=NaN", "give a percentage"),
         ("--pin=9999", "CPUs from among"),
         ("a=true", "named twice"),
-        ("true", "is not NAME=COMMAND"),
+        ("b=", "empty name or command"),
+        ("--threshold=5", "needs a ratio"),
+        ("--shell='", "check its quotes"),
     ];
     for (argument, cause) in refusals {
         desk.refuses(&["bench", "command", "a=touch ran", argument], cause);

@@ -43,15 +43,40 @@ fn only_a_shown_loss_beyond_the_threshold_is_a_regression() {
 }
 
 #[test]
-fn other_machines_and_too_few_runs_are_named() {
-    let mut new = results("seconds", "s", 3.0);
-    new["machine"]["cpu"] = "another".into();
-    new["measurements"][0]["samples"] = json!([3.0]);
+fn a_tenfold_slowdown_in_five_runs_cannot_be_judged() {
+    let mut new = results("seconds", "s", 10.0);
+    new["measurements"][0]["samples"] = json!([10.0, 10.1, 9.9, 10.0, 10.2]);
     let outcome = desk_with(&results("seconds", "s", 1.0), &new)
-        .run(&["compare", "old", "new", "--markdown"], 0);
+        .run(&["compare", "old", "new", "--markdown"], 2);
     assert!(outcome.stdout.contains("| no interval | inconclusive"), "{}", outcome.stdout);
-    assert!(outcome.stderr.contains("the machines differ (cpu: one then another)"));
     assert!(outcome.stderr.contains("fewer than 6 runs"));
+}
+
+#[test]
+fn another_machine_or_cost_model_is_judged_only_on_request() {
+    for (part, key, named) in
+        [("machine", "cpu", "machines differ"), ("settings", "cost_model", "cost")]
+    {
+        let (mut old, mut new) = (results("seconds", "s", 1.0), results("seconds", "s", 8.3));
+        (old[part][key], new[part][key]) = ("one".into(), "another".into());
+        new["measurements"][0]["modelled_share"] = 0.88.into();
+        let desk = desk_with(&old, &new);
+        desk.refuses(&["compare", "old", "new"], named);
+        let outcome = desk.run(&["compare", "old", "new", "--allow-different-setups"], 1);
+        assert!(outcome.stdout.contains("0% to 88%"), "{}", outcome.stdout);
+    }
+}
+
+#[test]
+fn a_case_that_has_vanished_is_no_pass() {
+    let (mut old, new) = (results("seconds", "s", 1.0), results("seconds", "s", 1.0));
+    let mut gone = old["measurements"][0].clone();
+    gone["case"] = "gone".into();
+    old["measurements"].as_array_mut().unwrap().push(gone);
+    let desk = desk_with(&old, &new);
+    assert!(desk.run(&["compare", "old", "new"], 2).stderr.contains("gone"));
+    desk.run(&["compare", "old", "new", "--allow-missing"], 0);
+    desk.run(&["compare", "new", "old"], 0);
 }
 
 #[test]

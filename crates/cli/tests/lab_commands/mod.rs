@@ -1,6 +1,7 @@
 //! `bench command`, `bench selftest`, `compare` and `report`, as a user runs them.
 
 mod bench;
+mod command_options;
 mod compare;
 mod imports;
 mod interrupt;

@@ -47,3 +47,28 @@ fn one_bad_file_stops_it_before_anything_is_written() {
     );
     assert!(!desk.path("o").exists());
 }
+
+#[test]
+fn figures_of_different_files_are_divided_only_on_request() {
+    let desk = Desk::new();
+    let write = |name: &str, variant: &str, size: u32, time: u32| {
+        let head = "variant,scaling_type,threads,executed_threads,data_size,total_size,iterations,avg_time_millis";
+        let row = |threads: u32| {
+            format!("{variant},weak,{threads},{threads},{},,5,{time}\n", size * threads)
+        };
+        std::fs::write(desk.path(name), format!("{head}\n{}{}", row(1), row(2))).unwrap();
+    };
+    write("laptop.csv", "jvm", 10, 10);
+    write("server.csv", "jvm", 1024, 100);
+    write("other.csv", "graal", 10, 30);
+    desk.run(&["report", "laptop.csv", "server.csv", "other.csv", "--out=o"], 0);
+    let results = desk.results("o");
+    let all = results["measurements"].as_array().unwrap().iter();
+    let efficiencies: Vec<_> =
+        all.filter(|it| it["metric"] == "efficiency").map(|it| &it["median"]).collect();
+    assert_eq!(efficiencies, [1.0; 6]);
+    assert_eq!(super::length(&results["comparisons"]), 0);
+
+    desk.run(&["report", "laptop.csv", "other.csv", "--one-run", "--out=one"], 0);
+    assert_eq!(super::length(&desk.results("one")["comparisons"]), 2);
+}

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::support::{Ran, Run, results_in, samovar};
+use crate::support::{Ran, Run, installed, results_in, samovar};
 
 /// With no environment, and so with no Java.
 pub fn bench(out: &Path, options: &str) -> Ran {
@@ -75,7 +75,15 @@ fn each_target_has_a_case() {
     assert!(median("connections", "peak_memory") > f64::from(100 << 20));
     assert!(median("latency", "latency_p99") >= median("latency", "latency_p50"));
     assert_eq!(figure("native", "waiting", "throughput")["modelled_share"], 0.0);
-    assert!(figure("sim", "waiting", "throughput")["modelled_share"].as_f64().unwrap() > 0.0);
+    for (case, metric) in [
+        ("waiting", "throughput"),
+        ("waiting", "latency_mean"),
+        ("latency", "latency_p50"),
+        ("latency", "latency_p999"),
+        ("connections", "handshake_rate"),
+    ] {
+        assert!(figure("sim", case, metric)["modelled_share"].as_f64().unwrap() > 0.0, "{metric}");
+    }
 }
 
 #[test]
@@ -84,4 +92,33 @@ fn bad_options_are_refused_before_any_work() {
     bench(out.path(), "--variants occlum").refused(&["occlum", "native, sim"]);
     bench(out.path(), "--strong-total 3").refused(&["--strong-total"]);
     bench(out.path(), "--all --on sim").refused(&["--all"]);
+}
+
+#[test]
+fn the_tree_is_swept_as_the_originals_variables_say_and_its_folder_is_one_run() {
+    let folder = tempfile::tempdir().unwrap();
+    let variables = "GRAMINE_BENCH_WEAK_SCALES=2,8\nGRAMINE_BENCH_STRONG_SCALES=1,3\nGRAMINE_BENCH_DATA_SIZE=9\n\
+                     GRAMINE_BENCH_NATIVE_PARALLELISM=4\nGRAMINE_BENCH_WARMUP=0\nGRAMINE_BENCH_MEASURE=9\n";
+    fs::write(folder.path().join(".env"), variables).unwrap();
+    let on = if installed("javac") { "native,sim,jvm-local" } else { "native,sim" };
+    let run = |arguments: &str| {
+        let mut command = samovar(arguments.split(' '));
+        command.current_dir(folder.path()).env("GRAMINE_BENCH_MEASURE", "2").ran()
+    };
+    run(&format!("bench stream --tree --runs=1 --out=o --on={on}")).succeeded();
+    let csv = fs::read_to_string(folder.path().join("o/scaling_results.csv")).unwrap();
+    for variant in on.split(',') {
+        for row in ["weak,2,2,18,,2,", "weak,8,4,36,,2,", "strong,1,1,,9,2,", "strong,3,3,,9,2,"] {
+            assert!(csv.contains(&format!("\n{variant},{row}")), "{csv}");
+        }
+    }
+
+    fs::remove_file(folder.path().join("o/results.json")).unwrap();
+    run("report o o/logs/sim.out --out=again").succeeded();
+    let imported = results_in(&folder.path().join("again"));
+    assert!(imported["measurements"].as_array().unwrap().iter().all(|it| it["suite"] == "stream"));
+    assert_eq!(figures(&imported, "sim", "weak", "seconds").len(), 2);
+
+    fs::write(folder.path().join(".env"), "GRAMINE_BENCH_SIGMA=much").unwrap();
+    run("bench stream --tree").refused(&["line 1", "GRAMINE_BENCH_SIGMA"]);
 }

@@ -10,8 +10,8 @@ use std::time::Duration;
 use samovar_attest::Policy;
 use samovar_attest::tls::rustls::{ClientConnection, StreamOwned};
 use samovar_attest::tls::{Clock, Verifier, client_config};
+use samovar_keys::Contents;
 use samovar_stream_bench::client::Trust;
-use samovar_stream_host::certificates::Contents;
 use samovar_stream_protocol::{Ack, Receipt, Status};
 use tempfile::TempDir;
 

@@ -4,7 +4,7 @@ use clap::{ArgMatches, Args, FromArgMatches};
 
 use super::command::Commands;
 use super::{BenchArgs, selection, selftest};
-use crate::results::{Published, this_machine};
+use crate::results::{Published, Term, this_machine};
 use crate::run::{Experiment, Planned, catch_interrupts};
 use crate::{Case, Description, Error, Launcher, Output, Request, Result, Results, Runner, Suite};
 use crate::{export, print, text};
@@ -41,11 +41,11 @@ impl Bench {
         if let Some(matches) = matches.subcommand_matches(selftest::NAME) {
             return selftest::run(arguments, matches);
         }
-        let replication = arguments.replication()?;
+        let only_headlines = matches.subcommand().is_none() && !arguments.full && !arguments.list;
+        let replication = arguments.replication(only_headlines)?;
         let mut chosen = self.choose(matches, arguments.full, launcher)?;
         let description = chosen.first().map(|(suite, request)| suite.describe(request));
         let description = description.unwrap_or_default();
-        let only_headlines = matches.subcommand().is_none() && !arguments.full && !arguments.list;
         let select =
             |plan| selection::select(plan, &arguments, only_headlines, &description.skipped);
         let mut plan = Vec::new();
@@ -59,6 +59,11 @@ impl Bench {
         if arguments.list {
             print(selection::listing(&plan).to_string().trim_end());
             return Ok(());
+        }
+        if arguments.threshold.is_some() && plan.iter().all(|it| it.case.variants.len() < 2) {
+            return Err(Error::usage(
+                "--threshold needs a ratio; run a baseline and another variant",
+            ));
         }
         chosen.retain(|(suite, _)| plan.iter().any(|planned| planned.suite == suite.name()));
 
@@ -74,7 +79,7 @@ impl Bench {
         plan.sort_by_key(|one| chosen.iter().position(|(suite, _)| suite.name() == one.suite));
         let plan = select(plan)?;
         let mut results = describe(&chosen, description);
-        results.settings.extend(arguments.settings(&replication));
+        results.settings.extend(arguments.settings(&replication, &output));
         let outcome = Experiment::new(plan, &replication).run(&runner, &mut results);
         match outcome {
             // Leave the results of an earlier run in this folder alone.
@@ -86,7 +91,8 @@ impl Bench {
         for (suite, request) in &chosen {
             suite.finish(request, &results, &output)?;
         }
-        outcome.and_then(|()| failures(&results))
+        outcome.and_then(|()| failures(&results))?;
+        arguments.threshold.map_or(Ok(()), |it| samovar_report::hold_results(&results, it))
     }
 
     fn choose<'a>(
@@ -127,6 +133,11 @@ fn describe(chosen: &[Chosen<'_>], description: Description) -> Results {
         Results { settings, machine, notes, variant_notes, skipped, ..Results::new() };
     for (suite, _) in chosen {
         results.suites.insert(suite.name().into(), suite.about().into());
+        results.terms.extend(suite.terms().iter().map(|&(name, meaning)| Term {
+            suite: suite.name().into(),
+            name: name.into(),
+            meaning: meaning.into(),
+        }));
         let in_suite = |table| Published { suite: suite.name().into(), ..table };
         results.published.extend(suite.published().into_iter().map(in_suite));
     }

@@ -8,7 +8,8 @@ use std::time::Duration;
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Args, FromArgMatches};
 
-use super::{BenchArgs, command};
+use super::BenchArgs;
+use super::command::{Script, Shell};
 use crate::results::{Verdict, this_machine};
 use crate::run::{Experiment, Planned, Replication, catch_interrupts};
 use crate::scaling::Calibration;
@@ -43,13 +44,16 @@ pub(super) fn run(mut arguments: BenchArgs, matches: &ArgMatches) -> Result<()> 
     if arguments.list || !arguments.case.is_empty() || !arguments.on.is_empty() {
         return Err(Error::usage("selftest has no cases to choose; use --identical and --planted"));
     }
+    if arguments.threshold.is_some() {
+        return Err(Error::usage("selftest has targets of its own; leave out --threshold"));
+    }
     if matches.value_source("level") != Some(ValueSource::CommandLine) {
         arguments.level = LEVEL;
     }
     arguments.max_runs.get_or_insert(MOST_PAIRS.max(arguments.runs.unwrap_or(0)));
-    let replication = arguments.replication()?;
+    let replication = arguments.replication(false)?;
     let output = Output::create(arguments.out.as_deref())?;
-    let settings = arguments.settings(&replication);
+    let settings = arguments.settings(&replication, &output);
     let mut results =
         Results { settings, machine: this_machine(crate::run::cores()), ..Results::new() };
     results.suites.insert(NAME.into(), ABOUT.into());
@@ -77,8 +81,9 @@ fn compare_all(
     runner: &Runner<'_>,
     all: &mut Results,
 ) -> Result<()> {
+    let shell = Shell::usual();
     let best_of_five = |turns| {
-        let mut times = (0..5).map(|_| command::time(&script(turns), runner));
+        let mut times = (0..5).map(|_| shell.time(&script(turns), runner));
         times.try_fold(Duration::MAX, |best, time| Ok(best.min(time?)))
     };
     let turns = WORK.run(best_of_five)?.size;
@@ -87,8 +92,9 @@ fn compare_all(
     for (name, count, other_turns) in kinds {
         tell(format!("{name}: {count} comparisons"));
         for number in 1..=count {
-            let scripts = [("first", &*script(turns)), ("second", &*script(other_turns))];
-            let case = Case::new(name).param("number", number).variants(command::variants(scripts));
+            let variants = [("first", turns), ("second", other_turns)]
+                .map(|(name, turns)| Script::new(&shell, script(turns)).variant(name));
+            let case = Case::new(name).param("number", number).variants(variants);
             replication.seed = replication.seed.wrapping_add(1);
             let mut one = Results::new();
             Experiment::new(vec![Planned { suite: NAME, case }], &replication)

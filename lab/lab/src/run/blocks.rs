@@ -1,12 +1,13 @@
 //! Replication in randomised blocks.
 //!
-//! A block runs every variant of every case once. The cases come in random order, and so do the
-//! variants within each, which stay side by side so that a pair meets the same machine.
+//! A block runs every variant of every case once. The cases come in random order, and the
+//! variants of each stay side by side so that a pair meets the same machine.
 
 use std::collections::BTreeSet;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::cpus::LoadWatch;
+use super::doubt::doubt;
 use super::entry::Entry;
 use super::{Pinning, Planned, Runner, progress};
 use crate::results::{Comparison, Verdict, compare_variants, doubts, grouped};
@@ -22,6 +23,8 @@ pub(crate) struct Replication {
     pub(crate) max_runs: usize,
     /// Whether the user left the number of runs open, so that a case's time budget may cut it.
     pub(crate) keeps_to_budgets: bool,
+    /// Whether further time goes to the ratios that are still in [`doubt`].
+    pub(crate) tops_up: bool,
     pub(crate) criteria: Criteria,
     pub(crate) seed: u64,
     pub(crate) pinning: Pinning,
@@ -87,8 +90,11 @@ impl<'a> Experiment<'a> {
         }
         let pins = self.entries.iter().any(|entry| entry.case.cores.is_some());
         let idlest_first = if pins { LoadWatch::idlest_first() } else { Vec::new() };
-        let mut next_block = 0;
+        let (started, mut next_block) = (Instant::now(), 0);
         for look in self.replication.looks() {
+            if next_block > 0 {
+                self.settle();
+            }
             for block in next_block..look {
                 if self.replication.keeps_to_budgets {
                     self.entries.iter_mut().for_each(Entry::keep_to_budget);
@@ -96,9 +102,54 @@ impl<'a> Experiment<'a> {
                 self.run_block(&Runner { block, ..runner.clone() }, look - block, &idlest_first)?;
             }
             next_block = look;
-            self.settle();
         }
-        Ok(())
+        match self.replication.tops_up {
+            true => self.top_up(runner, started.elapsed(), &idlest_first),
+            false => Ok(()),
+        }
+    }
+
+    /// Gives one more block to the case with the widest doubtful interval, until there is none.
+    fn top_up(&mut self, runner: &Runner<'_>, base: Duration, cpus: &[usize]) -> Result<()> {
+        let started = Instant::now();
+        loop {
+            let (mut interim, mut widest) = (Results::new(), None::<(f64, usize)>);
+            self.record(&mut interim);
+            for (index, entry) in self.entries.iter_mut().enumerate() {
+                let is_own = |it: &&Comparison| it.suite == entry.suite && it.id() == entry.case.id;
+                let own = interim.comparisons.iter().filter(is_own);
+                let doubts = own
+                    .filter_map(|it| Some((doubt(&interim, it, [base, started.elapsed()])?, it)));
+                let doubts: Vec<_> = doubts.collect();
+                entry.keep_only(&Vec::from_iter(
+                    doubts.iter().flat_map(|(_, it)| [&*it.variant, &it.baseline]),
+                ));
+                let reach = doubts
+                    .iter()
+                    .map(|it| it.0)
+                    .reduce(f64::max)
+                    .filter(|_| entry.live_slots().len() > 1);
+                if reach > widest.map(|it| it.0) {
+                    widest = reach.map(|reach| (reach, index));
+                }
+            }
+            let Some((reach, index)) = widest else { return Ok(()) };
+            let entry = &mut self.entries[index];
+            let cpus = self.replication.pinning.choose(entry.case.cores, cpus);
+            let runner = Runner {
+                cpus,
+                block: entry.slots[entry.live_slots()[0]].samples.len(),
+                ..runner.clone()
+            };
+            for slot in entry.order(&mut self.random) {
+                progress::announce(&format!(
+                    "narrowing ±{}: {}",
+                    text::percent(reach.exp_m1()),
+                    entry.label(slot)
+                ));
+                entry.run(slot, &runner)?;
+            }
+        }
     }
 
     fn run_block(&mut self, runner: &Runner<'_>, blocks_left: usize, cpus: &[usize]) -> Result<()> {
@@ -116,9 +167,7 @@ impl<'a> Experiment<'a> {
             let cpus = self.replication.pinning.choose(entry.case.cores, cpus);
             self.pinned_to.extend(&cpus);
             let runner = Runner { cpus, ..runner.clone() };
-            let mut slots = entry.live_slots();
-            self.random.shuffle(&mut slots);
-            for slot in slots {
+            for slot in entry.order(&mut self.random) {
                 if entry.live_slots().contains(&slot) {
                     progress::show(self.done, total, time_left, &entry.label(slot));
                     let expected = entry.slots[slot].last_duration.unwrap_or_default();

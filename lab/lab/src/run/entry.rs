@@ -6,10 +6,11 @@ use samovar_meter::is_steady;
 
 use super::slot::{Slot, checked};
 use super::watched::Watched;
+use super::witness::Witness;
 use super::{Runner, progress, system};
 use crate::results::{Better, Distribution, Measurement, Skipped};
 use crate::stats::MIN_RUNS;
-use crate::{Case, Error, Metric, Result, Results};
+use crate::{Case, Error, Metric, Result, Results, Sample, Trial};
 use samovar_command::tell;
 
 /// Warm-up by whole runs stops after this many, or after this long.
@@ -35,6 +36,8 @@ pub(super) struct Entry {
     pub(super) watched: Watched,
     /// The time that it has taken so far, builds apart.
     spent: Duration,
+    /// Whether the baseline ran second in the last block.
+    was_reversed: Option<bool>,
 }
 
 impl Entry {
@@ -49,13 +52,38 @@ impl Entry {
             settled: false,
             watched: Watched::default(),
             spent: Duration::ZERO,
+            was_reversed: None,
         }
     }
 
     /// The slots that still run.
     pub(super) fn live_slots(&self) -> Vec<usize> {
-        let live = |slot: &usize| self.slots[self.slots[*slot].variant].failure.is_none();
-        (0..self.slots.len()).filter(live).filter(|_| !self.settled).collect()
+        let works = |slot: &Slot| self.slots[slot.variant].failure.is_none() && !slot.is_retired;
+        (0..self.slots.len()).filter(|it| works(&self.slots[*it]) && !self.settled).collect()
+    }
+
+    /// Those slots in an order for one block. The first two variants run one after the other, so
+    /// that they meet the same machine, and take turns at going first.
+    pub(super) fn order(&mut self, random: &mut fastrand::Rng) -> Vec<usize> {
+        let mut pair = self.live_slots();
+        let rest = pair.split_off(pair.len().min(2));
+        let is_reversed = self.was_reversed.map_or_else(|| random.bool(), |last| !last);
+        self.was_reversed = Some(is_reversed);
+        if is_reversed {
+            pair.reverse();
+        }
+        let mut groups: Vec<_> = rest.into_iter().map(|slot| vec![slot]).chain([pair]).collect();
+        random.shuffle(&mut groups);
+        groups.concat()
+    }
+
+    /// Ends the runs of the twin and of all other variants. Samples are paired by their place, so
+    /// a variant that has missed a block cannot return.
+    pub(super) fn keep_only(&mut self, wanted: &[&str]) {
+        for (index, slot) in self.slots.iter_mut().enumerate() {
+            slot.is_retired |=
+                self.case.variants.get(index).is_none_or(|it| !wanted.contains(&&*it.name));
+        }
     }
 
     pub(super) fn label(&self, slot: usize) -> String {
@@ -103,7 +131,7 @@ impl Entry {
                 self.case.warnings.push(format!("{name} never became steady; raise --runs"));
                 break;
             }
-            let (sample, _, cores) = watched(|| variant.trial.run(runner));
+            let (sample, _, cores) = sample_of(&mut *variant.trial, runner);
             let main = &checked(sample?, None)?.observations[0];
             let is_cost = main.metric.better == Better::Lower;
             costs.push(if is_cost { main.value } else { main.value.recip() });
@@ -116,7 +144,7 @@ impl Entry {
     pub(super) fn run(&mut self, slot: usize, runner: &Runner<'_>) -> Result<()> {
         runner.check_interrupt()?;
         let variant = self.slots[slot].variant;
-        let (sample, elapsed, cores) = watched(|| self.case.variants[variant].trial.run(runner));
+        let (sample, elapsed, cores) = sample_of(&mut *self.case.variants[variant].trial, runner);
         self.spent += elapsed;
         self.slots[slot].last_duration = Some(elapsed);
         self.slots[slot].cpu_shares.push(cores);
@@ -167,6 +195,10 @@ impl Entry {
             } else if slot.samples.is_empty() {
                 results.skipped.push(Skipped::new(what, "interrupted before its first run"));
             } else {
+                let variant = &self.case.variants[index];
+                results
+                    .variant_notes
+                    .extend(variant.note.map(|it| (variant.name.clone(), it.into())));
                 results.measurements.extend(self.measurements(slot));
                 results.distributions.extend(self.distribution(slot));
             }
@@ -224,10 +256,15 @@ impl Entry {
     }
 }
 
-/// Does the work, and says how long it took and how many cores it kept busy on average.
-fn watched<T>(work: impl FnOnce() -> T) -> (T, Duration, f64) {
+/// One run, how long it took and how many cores it kept busy on average.
+fn sample_of(trial: &mut dyn Trial, runner: &Runner<'_>) -> (Result<Sample>, Duration, f64) {
+    let witness = Witness::new(runner.launcher);
+    let runner = &Runner { launcher: &witness, ..runner.clone() };
+    let is_ready = trial.set_up(runner);
     let (started, cpu_time) = (Instant::now(), system::own_cpu_time());
-    let outcome = work();
+    let sample = is_ready.and_then(|()| trial.run(runner));
     let (computed, elapsed) = (system::own_cpu_time() - cpu_time, started.elapsed());
-    (outcome, elapsed, computed.div_duration_f64(elapsed))
+    let tidied = trial.tear_down(runner);
+    let sample = sample.and_then(|sample| tidied.and_then(|()| witness.vouch_for(sample)));
+    (sample, elapsed, computed.div_duration_f64(elapsed))
 }

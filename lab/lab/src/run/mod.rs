@@ -2,6 +2,7 @@
 
 mod blocks;
 mod cpus;
+mod doubt;
 mod entry;
 mod finished;
 mod process;
@@ -10,6 +11,7 @@ mod runner;
 mod slot;
 mod system;
 mod watched;
+mod witness;
 
 pub(crate) use blocks::{Experiment, Replication};
 pub(crate) use cpus::{Pinning, cores};

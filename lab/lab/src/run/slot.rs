@@ -21,6 +21,8 @@ pub(super) struct Slot {
     pub(super) last_duration: Option<Duration>,
     pub(super) build_time: Option<Duration>,
     pub(super) failure: Option<String>,
+    /// Whether its case goes on without it.
+    pub(super) is_retired: bool,
 }
 
 impl Slot {

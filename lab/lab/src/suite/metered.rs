@@ -35,7 +35,7 @@ impl Metered {
         Self { command: Box::new(command), metrics, budget: None }
     }
 
-    /// Chooses the metrics.
+    /// Chooses the metrics. Times and rates that are given no modelled share get the reading's.
     pub fn metrics(self, metrics: impl Fn(&Reading) -> Sample + 'static) -> Self {
         Self { metrics: Box::new(metrics), ..self }
     }
@@ -69,7 +69,7 @@ impl Trial for Metered {
         }
         let output = runner.run(command)?.stdout;
         let reading = Reading::parse(&String::from_utf8_lossy(&output)).map_err(Error::failed)?;
-        let mut sample = (self.metrics)(&reading);
+        let mut sample = (self.metrics)(&reading).modelled(reading.modelled_share);
         sample.warnings.extend(reading.warnings);
         Ok(sample)
     }

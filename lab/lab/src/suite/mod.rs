@@ -28,6 +28,12 @@ pub trait Suite {
     /// One line for the help and the report.
     fn about(&self) -> &'static str;
 
+    /// The names of its cases and metrics, each with its meaning as a phrase with no capital and no
+    /// full stop. A case's phrase must suit "… takes twice as long". The report leads with the first.
+    fn terms(&self) -> &'static [(&'static str, &'static str)] {
+        &[]
+    }
+
     /// Adds the suite's own arguments, as `MyArgs::augment_args(command)` does.
     fn arguments(&self, command: clap::Command) -> clap::Command {
         command

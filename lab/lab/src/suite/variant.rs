@@ -13,6 +13,16 @@ pub trait Trial {
         Ok(None)
     }
 
+    /// Untimed work before each run.
+    fn set_up(&mut self, _runner: &Runner<'_>) -> Result<()> {
+        Ok(())
+    }
+
+    /// Untimed work after each run, even one that failed.
+    fn tear_down(&mut self, _runner: &Runner<'_>) -> Result<()> {
+        Ok(())
+    }
+
     /// Starts fresh processes through `runner`, checks their result and measures them. An error
     /// voids every sample of the variant.
     fn run(&mut self, runner: &Runner<'_>) -> Result<Sample>;
@@ -30,12 +40,19 @@ pub struct Variant {
     pub(crate) trial: Box<dyn Trial>,
     pub(crate) warm_up: bool,
     pub(crate) adds: Option<Addition>,
+    pub(crate) note: Option<&'static str>,
 }
 
 impl Variant {
     /// A variant that runs `trial`.
     pub fn new(name: impl ToString, trial: impl Trial + 'static) -> Self {
-        Self { name: name.to_string(), trial: Box::new(trial), warm_up: false, adds: None }
+        Self {
+            name: name.to_string(),
+            trial: Box::new(trial),
+            warm_up: false,
+            adds: None,
+            note: None,
+        }
     }
 
     /// A variant whose trial is a closure.
@@ -50,6 +67,11 @@ impl Variant {
     /// that one, and a chain of such variants splits a slowdown into its causes.
     pub fn adds(self, cause: &str, to: &str) -> Self {
         Self { adds: Some(Addition { cause: cause.into(), to: to.into() }), ..self }
+    }
+
+    /// Says what it is, in a few words that go wherever it is named.
+    pub fn note(self, note: &'static str) -> Self {
+        Self { note: Some(note), ..self }
     }
 
     /// Discards whole runs until their first metric is steady. For trials that do not warm up

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::showcase::{self, HOSTILE};
 use super::{PATIENCE, with_runner};
 
-/// Loads the report in frames of a phone's and a desktop's width, and notes what it sees.
+/// Loads the report in frames of two phones' and a desktop's width, and notes what it sees.
 const PROBE: &str = include_str!("probe.html");
 
 fn find_browser() -> Option<PathBuf> {
@@ -32,7 +32,7 @@ fn open(browser: &Path, page: &Path, options: &[&str]) -> String {
     String::from_utf8(with_runner(PATIENCE, |runner| runner.run(command)).unwrap().stdout).unwrap()
 }
 
-/// What the probe saw on a phone and on a desktop.
+/// What the probe saw at each width.
 fn probe(browser: &Path, sim: &'static str, scheme: &str) -> Vec<Value> {
     let folder = showcase::written(&showcase::results(sim));
     let page = folder.path().join("probe.html");
@@ -41,9 +41,12 @@ fn probe(browser: &Path, sim: &'static str, scheme: &str) -> Vec<Value> {
     let dom = open(browser, &page, &["--allow-file-access-from-files", "--dump-dom", &scheme]);
     let seen = dom.split("<output>").nth(1).and_then(|rest| rest.split("</output>").next());
     let seen: Vec<Value> = serde_json::from_str(seen.unwrap()).unwrap();
-    assert_eq!(seen.len(), 2);
+    assert_eq!(seen.len(), 3);
     for view in &seen {
         assert_eq!(view["overflow"], 0, "the page scrolls sideways: {view}");
+        assert_eq!(view["overlaps"], Value::Array(Vec::new()));
+        assert_eq!((&view["dead_links"], &view["backticks"]), (&0.into(), &false.into()));
+        assert!(view["verdicts"].as_u64().unwrap() > 20, "verdicts are hidden: {view}");
         assert_eq!(view["active"], 0, "something runs or loads: {view}");
         assert!(view["contrast"].as_f64().unwrap() >= 4.5, "text is hard to read: {view}");
         assert!(view["smallest_text"].as_f64().unwrap() >= 10.0, "text is tiny: {view}");
@@ -61,7 +64,10 @@ fn the_report_reads_well_in_light_and_dark_on_any_screen() {
             assert_eq!(view["sections"][0], "answer");
             assert_eq!(view["sections"][1], "ratios");
             let answer = view["answer"].as_str().unwrap();
-            assert!(answer.contains("sim (simulated, not hardware) takes"), "{answer}");
+            assert!(
+                answer.contains("as long in the simulated enclave as on plain Linux"),
+                "{answer}"
+            );
             assert!(answer.contains("modelled, not measured"), "{answer}");
         }
     }

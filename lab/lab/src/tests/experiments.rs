@@ -38,6 +38,10 @@ fn each_block_runs_every_variant_and_the_twin_in_a_seeded_random_order() {
     for order in orders(1) {
         assert_eq!(["a", "b", "c"].map(|name| order.matches(name).count()), [2, 1, 1]);
     }
+    let is_paired = |orders: &[String], pairs: [&str; 2]| {
+        orders.iter().zip(pairs.iter().cycle()).all(|(order, pair)| order.contains(pair))
+    };
+    assert!(is_paired(&orders(1), ["ab", "ba"]) || is_paired(&orders(1), ["ba", "ab"]));
     assert!(distinct(orders(1)).len() > 6);
     assert_eq!(orders(1), orders(1));
     assert_ne!(orders(1), orders(2));
@@ -93,6 +97,57 @@ fn only_inconclusive_cases_go_on() {
     assert!(results.comparisons.iter().all(|comparison| comparison.verdict == Verdict::Worse));
     assert_eq!(results.measurements[0].samples.len(), 6);
     assert!((12..400).contains(&results.measurements[2].samples.len()));
+}
+
+#[test]
+fn further_time_goes_to_wide_intervals_and_to_no_other() {
+    let case = |name, spread| {
+        let variants = [("old", 1.0, 0.01), ("new", 2.0, spread), ("peer", 5.0, 0.01)];
+        Case::new(name).variants(variants.map(|(name, time, spread)| taking(name, time, spread)))
+    };
+    let results = measure(
+        [case("quiet", 0.01), case("noisy", 0.7)],
+        &Replication { tops_up: true, ..replication(10) },
+    );
+    let runs: Vec<_> = results.measurements.iter().map(|it| it.samples.len()).collect();
+    assert!(runs[3] > 20 && runs == [10, 10, 10, runs[3], runs[3], 10], "{runs:?}");
+    assert!(results.comparisons.iter().all(|it| it.high.unwrap() / it.ratio < 1.1));
+}
+
+#[test]
+fn further_runs_keep_false_verdicts_near_their_level() {
+    let is_fooled = |seed: &u32| {
+        let variant = |name| {
+            synthetic(name, f64::from(*seed), 0.15, |noise| {
+                Sample::new().with(Metric::seconds(), noise)
+            })
+        };
+        let case = Case::new("equal").variants(["old", "new"].map(variant));
+        measure([case], &Replication { tops_up: true, ..replication(10) }).comparisons[0]
+            .verdict
+            .differs()
+    };
+    let fooled = (1..=400).filter(is_fooled).count();
+    println!("false verdicts: {fooled} of 400");
+    assert!(fooled <= 24, "{fooled} of 400");
+}
+
+#[test]
+fn a_simulated_time_without_its_share_is_refused() {
+    let variant = |name, backend: &'static str, share: Option<f64>| {
+        Variant::from_fn(name, move |runner| {
+            let _ = runner.launcher().server(backend, &[]);
+            Ok(share.into_iter().fold(Sample::seconds(Duration::from_secs(1)), Sample::modelled))
+        })
+    };
+    let variants =
+        [variant("a", "native", None), variant("b", "sim", Some(0.25)), variant("c", "sim", None)];
+    let results = measure([Case::new("work").variants(variants)], &replication(1));
+    assert_eq!(
+        Vec::from_iter(results.measurements.iter().map(|it| it.modelled_share)),
+        [0.0, 0.25]
+    );
+    assert!(results.skipped[0].why.contains("how much of seconds is modelled"));
 }
 
 #[test]

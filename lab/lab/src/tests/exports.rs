@@ -103,3 +103,29 @@ fn a_reused_folder_loses_its_old_plots_and_nothing_else() {
         fs::read_dir(plots).unwrap().map(|entry| entry.unwrap().file_name()).collect();
     assert_eq!(left, ["mine.svg"]);
 }
+
+#[test]
+fn the_summary_has_one_direction_and_keeps_peers_apart() {
+    let folder = showcase::written(&showcase::results("sim"));
+    let text = fs::read_to_string(folder.path().join("results.md")).unwrap();
+    let (opening, peers) = text.split_once("Beside other software").unwrap();
+    assert!(opening.contains("Sorting records (records=1024) takes **1.2"), "{opening}");
+    assert!(opening.matches("What to do: ").count() == 3 && !opening.contains("peer"), "{opening}");
+    assert!(peers.lines().nth(2).unwrap().starts_with("- `peer` takes **2."), "{peers}");
+    // The sweep's metric is a rate, and the simulator's is the lower.
+    let row = text.lines().find(|it| it.contains("threads=8") && it.contains("| worse")).unwrap();
+    assert!(row.contains("| throughput | 1.5"), "{row}");
+}
+
+#[test]
+fn a_ratio_that_does_not_follow_from_its_medians_is_explained() {
+    let mut results = showcase::results("sim");
+    let text = |results: &_| {
+        fs::read_to_string(showcase::written(results).path().join("results.md")).unwrap()
+    };
+    results.comparisons.truncate(1);
+    results.comparisons[0].ratio = results.measurements[1].median / results.measurements[0].median;
+    assert!(!text(&results).contains("The medians of"));
+    results.comparisons[0].ratio *= 0.9;
+    assert!(text(&results).contains("The medians of seconds in ecall"));
+}

@@ -20,6 +20,7 @@ fn replication(runs: usize) -> Replication {
         runs,
         max_runs: runs,
         keeps_to_budgets: false,
+        tops_up: false,
         criteria,
         seed: 7,
         pinning: Pinning::Auto,

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{measure_plan, replication, synthetic, taking};
 use crate::latency::Latencies;
-use crate::results::{Published, Skipped, this_machine};
+use crate::results::{Published, Skipped, Term, this_machine};
 use crate::run::Planned;
 use crate::scaling::{Scaling, Step, Sweep};
 use crate::{Case, Error, Metric, Results, Sample, Variant};
@@ -23,7 +23,10 @@ pub(super) fn results(sim: &'static str) -> Results {
     let mut results = measure_plan(plan.collect(), &replication(10));
     results.machine = this_machine(crate::run::cores());
     results.settings.insert("command".into(), format!("samovar bench --on native,{sim}").into());
-    results.notes.push("These figures are synthetic.".into());
+    results.settings.insert("cost_model".into(), "synthetic".into());
+    results.notes.push("These figures are `synthetic`.".into());
+    let [suite, name, meaning] = ["oblivious", "sort", "sorting records"].map(String::from);
+    results.terms.push(Term { suite, name, meaning });
     results.variant_notes.insert(sim.into(), "simulated, not hardware".into());
     results.suites.insert("boundary".into(), "Crossing the enclave boundary".into());
     results.skipped.push(Skipped::new("sgx", "there is no SGX device"));
@@ -72,7 +75,11 @@ fn sweeps(sim: &str) -> Vec<Case> {
             let (seconds, step) = (serial + 1.0 / step.executed as f64, step.clone());
             synthetic(name, seconds, 0.05, move |noise| step.sample(seconds * noise, 0.0))
         });
-        Case::new("strong").step(&step).variants(variants)
+        Case::new("strong")
+            .param("work", "light")
+            .param("server_threads", 16)
+            .step(&step)
+            .variants(variants)
     };
     let latency = |(name, microseconds): (&str, f64)| {
         synthetic(name, microseconds, 0.1, move |noise| {

@@ -2,18 +2,17 @@
 
 use std::path::PathBuf;
 
-use samovar_command::tell;
-use samovar_command::{Error, Result, print};
-use samovar_results::Results;
-use samovar_results::stats::{Criteria, LogRatio, MIN_RUNS, judge};
+use samovar_command::{Error, Result, print, tell};
+use samovar_results::stats::{Criteria, LogRatio, judge};
 use samovar_results::text::{self, Table};
-use samovar_results::{Comparison, Measurement, Verdict, differences};
+use samovar_results::{Comparison, Cost, Gate, Measurement, Results, differences};
 
 use super::options::{level, percentage};
+use super::threshold;
 use crate::import::Importer;
 use crate::{export, import};
 
-/// Judge new results against old ones; exit with 1 on a regression
+/// Judge new results against old ones; exit with 1 on a regression, and with 2 if that cannot be told
 #[derive(Clone, Debug, clap::Args)]
 pub struct CompareArgs {
     /// The results to compare with: results.json or its folder
@@ -26,6 +25,12 @@ pub struct CompareArgs {
     /// The accepted chance of any false `worse` or `better`
     #[arg(long, value_name = "PERCENT", default_value = "5", value_parser = level)]
     pub level: f64,
+    /// Compare even if the machines, the cost models or the pinning differ
+    #[arg(long)]
+    pub allow_different_setups: bool,
+    /// Pass over figures that only the old results have
+    #[arg(long)]
+    pub allow_missing: bool,
     /// Print the table as Markdown
     #[arg(long)]
     pub markdown: bool,
@@ -35,63 +40,95 @@ pub struct CompareArgs {
 struct Change<'a> {
     old: &'a Measurement,
     new: &'a Measurement,
-    comparison: Comparison,
+    cost: Cost,
 }
 
 impl CompareArgs {
-    /// Prints every change. A regression, or a failed run in the new results, is an error.
+    /// Prints every change. It succeeds only if every old figure was judged, and none has regressed.
     pub fn run(&self, importers: &[Importer]) -> Result<()> {
         let (old, new) = (import::read(&self.old, importers)?, import::read(&self.new, importers)?);
-        let changes = changes(&old, &new, Criteria { level: self.level, margin: self.threshold });
-        let failure = new.skipped.iter().find(|skipped| skipped.failed);
-        if changes.is_empty() && failure.is_none() {
+        if let Some(failure) = new.skipped.iter().find(|skipped| skipped.failed) {
+            let message = format!("{} failed in the new results: {}", failure.what, failure.why);
+            // The other figures are still shown, if they can be.
+            let _ = self.judge(&old, &new);
+            return Err(Error::failed(text::one_line(&message)));
+        }
+        self.judge(&old, &new)?;
+        print(format!("No regression beyond {} was shown.", text::percent(self.threshold)));
+        Ok(())
+    }
+
+    fn judge(&self, old: &Results, new: &Results) -> Result<()> {
+        let changes = changes(old, new, Criteria { level: self.level, margin: self.threshold });
+        let missing = missing(old, new, &changes);
+        if changes.is_empty() {
             return Err(Error::usage(format!(
                 "{:?} and {:?} have no figure in common; compare runs of the same cases",
                 self.old, self.new
             )));
         }
-        let table = self.table(&changes, &new);
+        let differences = differences(old, new);
+        if let Some(it) =
+            differences.iter().find(|it| it.is_decisive && !self.allow_different_setups)
+        {
+            return Err(Error::usage(text::one_line(&format!(
+                "nothing can be judged, as {}; run both the same way on one machine, or give \
+                 --allow-different-setups",
+                it.clause
+            ))));
+        }
+        let table = self.table(&changes, new);
         print(if self.markdown { export::markdown_table(&table) } else { table.to_string() });
-        for warning in warnings(&old, &new, &changes) {
-            tell(format!("warning: {warning}"));
+        for difference in differences {
+            tell(format!("warning: {}, which may explain a change", difference.clause));
         }
-        if let Some(failure) = failure {
-            let message = format!("{} failed in the new results: {}", failure.what, failure.why);
-            return Err(Error::failed(text::one_line(&message)));
+        for (side, results) in [("old", old), ("new", new)] {
+            results.warnings.iter().for_each(|it| tell(format!("warning: {side} results: {it}")));
         }
-        let threshold = text::percent(self.threshold);
-        match changes.iter().filter(|change| self.is_regression(&change.comparison)).count() {
-            0 => print(format!("No regression beyond {threshold} was shown.")),
-            found => {
-                let found = text::count(found, "regression");
-                return Err(Error::failed(format!("{found} beyond {threshold}")));
-            }
+        let costs =
+            changes.iter().map(|it| (format!("{} ({})", it.new.label(), it.new.metric), it.cost));
+        let outcome = threshold::hold(costs, self.threshold);
+        match (&outcome, missing.first().filter(|_| !self.allow_missing)) {
+            (Err(Error::Failed(_)), _) | (_, None) => outcome,
+            (_, Some(first)) => Err(Error::usage(text::one_line(&format!(
+                "{} of the old results cannot be judged, as the new have nothing to compare, such \
+                 as {} ({}); run the same cases on both sides, or give --allow-missing",
+                text::count(missing.len(), "figure"),
+                first.label(),
+                first.metric
+            )))),
         }
-        Ok(())
-    }
-
-    fn is_regression(&self, comparison: &Comparison) -> bool {
-        comparison.verdict == Verdict::Worse && comparison.ratio.ln().abs() > self.threshold.ln_1p()
     }
 
     fn table(&self, changes: &[Change<'_>], results: &Results) -> Table {
         let mut table = Table::new([
-            "suite", "case", "variant", "metric", "old", "new", "new/old", "interval", "verdict",
-            "note",
+            "case",
+            "variant",
+            "metric",
+            "old",
+            "new",
+            "modelled",
+            "cost ratio",
+            "interval",
+            "verdict",
         ]);
-        for Change { old, new, comparison } in changes {
-            let regression = if self.is_regression(comparison) { ": regression" } else { "" };
+        for Change { old, new, cost } in changes {
+            let is_regression = cost.gate(self.threshold) == Gate::Regression;
+            let [before, after] = [old, new].map(|it| text::percent(it.modelled_share));
             table.row([
-                new.suite.clone(),
-                new.id().to_string(),
-                new.variant.clone(),
+                format!("{} {}", new.suite, new.id()),
+                results.with_note(&new.variant),
                 new.metric.clone(),
                 text::quantity(old.median, &old.unit),
                 text::quantity(new.median, &new.unit),
-                text::times(comparison.ratio),
-                text::range(comparison.interval(), ""),
-                export::verdict(comparison) + regression,
-                results.variant_notes.get(&new.variant).cloned().unwrap_or_default(),
+                match (before == after, new.modelled_share > 0.0) {
+                    (true, true) => after,
+                    (true, false) => String::new(),
+                    (false, _) => format!("{before} to {after}"),
+                },
+                text::times(cost.ratio),
+                text::range(cost.interval, ""),
+                cost.verdict_in_words() + if is_regression { ": regression" } else { "" },
             ]);
         }
         table.without_empty_columns()
@@ -109,31 +146,19 @@ fn changes<'a>(old: &'a Results, new: &'a Results, criteria: Criteria) -> Vec<Ch
     let change = |((old, new, ratio), judgement)| Change {
         old,
         new,
-        comparison: Comparison::new(new, old, ratio, judgement, criteria),
+        cost: Cost::new(&Comparison::new(new, old, ratio, judgement, criteria), new),
     };
     pairs.into_iter().zip(judge(&ratios, criteria)).map(change).collect()
 }
 
-fn warnings(old: &Results, new: &Results, changes: &[Change<'_>]) -> Vec<String> {
-    let remedy = |difference| format!("{difference}; run both the same way on one machine");
-    let mut warnings: Vec<_> = differences(old, new).into_iter().map(remedy).collect();
-    for (side, results) in [("old", old), ("new", new)] {
-        let compared = |figure: &&Measurement| {
-            figure.auxiliary || changes.iter().any(|change| change.new.is_same_figure(figure))
-        };
-        let left: Vec<_> = results.measurements.iter().filter(|one| !compared(one)).collect();
-        if let Some(first) = left.first() {
-            warnings.push(format!(
-                "{} in the {side} results had nothing to be compared with, such as {}; \
-                 run the same cases on both sides",
-                text::count(left.len(), "figure"),
-                first.label()
-            ));
-        }
-        warnings.extend(results.warnings.iter().map(|text| format!("{side} results: {text}")));
-    }
-    if changes.iter().any(|change| change.comparison.interval().is_none()) {
-        warnings.push(format!("fewer than {MIN_RUNS} runs can show no regression; raise --runs"));
-    }
-    warnings
+/// The old figures that have no ratio. One that is zero on both sides needs none, and neither does
+/// one that the new results have but do not compare.
+fn missing<'a>(old: &'a Results, new: &Results, changes: &[Change<'_>]) -> Vec<&'a Measurement> {
+    let is_accounted_for = |figure: &Measurement| {
+        let needs_none = |it: &Measurement| it.auxiliary || it.median + figure.median == 0.0;
+        figure.auxiliary
+            || changes.iter().any(|it| it.old.is_same_figure(figure))
+            || new.measurements.iter().any(|it| it.is_same_figure(figure) && needs_none(it))
+    };
+    old.measurements.iter().filter(|it| !is_accounted_for(it)).collect()
 }

@@ -3,6 +3,8 @@
 mod compare;
 pub mod options;
 mod report;
+mod threshold;
 
 pub use compare::CompareArgs;
 pub use report::ReportArgs;
+pub use threshold::hold_results;

@@ -4,26 +4,33 @@ use std::path::PathBuf;
 
 use samovar_command::{Output, Result};
 
-use super::options::command_line;
+use super::options::invocation;
 use crate::import::Importer;
 use crate::{export, import};
 
 /// Draw a report from result files
 #[derive(Clone, Debug, clap::Args)]
 pub struct ReportArgs {
-    /// Samovar's results.json or its folder, or files of the original benchmarks
+    /// Result files or their folders, from Samovar or from the original benchmarks
     #[arg(required = true, value_name = "FILE")]
     pub files: Vec<PathBuf>,
     /// The folder for the report [default: samovar-results/<date-time>]
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
+    /// The original benchmarks' files are of one run on one machine, so compare across them
+    #[arg(long)]
+    pub one_run: bool,
 }
 
 impl ReportArgs {
     /// Reads every file, and only then writes the report and the exports.
     pub fn run(&self, importers: &[Importer]) -> Result<()> {
-        let mut results = import::read_all(&self.files, importers)?;
-        results.settings.entry("command".into()).or_insert_with(|| command_line().into());
-        export::publish(&results, &Output::create(self.out.as_deref())?)
+        let read = if self.one_run { import::read_as_one_run } else { import::read_all };
+        let mut results = read(&self.files, importers)?;
+        let output = Output::create(self.out.as_deref())?;
+        if !results.settings.contains_key("command") {
+            results.settings.extend(invocation(&output));
+        }
+        export::publish(&results, &output)
     }
 }

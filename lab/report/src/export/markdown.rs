@@ -3,7 +3,8 @@
 use samovar_results::Results;
 use samovar_results::text::{Table, one_line};
 
-use super::{caveats, glossary, predictions, suite_tables};
+use super::{caveats, glossary, suite_tables, terms};
+use crate::summary::{self, PEERS, PREDICTED, Sentence, Style, Summary, summaries};
 
 /// Text that no Markdown reader takes for markup.
 fn escape(text: &str) -> String {
@@ -31,30 +32,61 @@ pub(crate) fn table(table: &Table) -> String {
         + &table.rows.iter().map(escaped).collect::<String>()
 }
 
+fn prose(sentence: &Sentence) -> String {
+    let part = |(style, text): &(Style, String)| match style {
+        _ if text.is_empty() => String::new(),
+        // Nothing can be escaped within a code span, so only harmless text goes into one.
+        Style::Code if !text.contains(['`', '<', '|']) => format!("`{text}`"),
+        Style::Strong => format!("**{}**", escape(text)),
+        _ => escape(text),
+    };
+    sentence.0.iter().map(part).collect()
+}
+
+fn item(indent: &str, sentence: &Sentence) -> String {
+    format!("{indent}- {}\n", prose(sentence))
+}
+
 pub(super) fn document(results: &Results) -> String {
-    let mut text = "# Benchmark results\n\n".to_owned();
-    if !results.predictions.is_empty() {
-        text += &format!("## {}\n\n", predictions::HEADING);
-        for it in &results.predictions {
-            text += &format!("- {}: {}\n", escape(&it.subject()), escape(&it.sentence()));
-            text.extend(
-                predictions::explanation(it).iter().map(|line| format!("  - {}\n", escape(line))),
-            );
-        }
-        text += "\n## About the figures\n\n";
+    let (all, mut text) = (summaries(results), "# Benchmark results\n\n".to_owned());
+    text.extend(summary::introduction(results).map(|it| prose(&it) + "\n\n"));
+    for Summary { suite, headline, support, advice, .. } in &all {
+        text += &item("", &Sentence::default().strong(suite).then(": ").then(headline.clone()));
+        text.extend(support.iter().map(|it| item("  ", it)));
+        text.extend(
+            advice.iter().map(|it| item("  ", &Sentence::from("What to do: ").then(it.clone()))),
+        );
     }
+    if all.iter().any(|it| !it.peers.is_empty()) {
+        text += &format!("\n{PEERS}:\n\n");
+        text.extend(all.iter().flat_map(|it| &it.peers).map(|it| item("", it)));
+    }
+    text += "\n## About the figures\n\n";
     let warnings = results.warnings.iter().map(|warning| format!("Warning: {warning}"));
     let skipped =
         results.skipped.iter().map(|one| format!("No figure for {}: {}", one.what, one.why));
-    for line in caveats(results).into_iter().chain(glossary(results)).chain(warnings).chain(skipped)
-    {
-        text += &format!("- {}\n", escape(&line));
+    let small_print =
+        caveats(results).into_iter().chain(glossary(results)).chain(warnings).chain(skipped);
+    text.extend(small_print.map(|it| item("", &Sentence::marked(&it))));
+    text.extend(all.iter().map(|it| details(results, it)));
+    text
+}
+
+fn details(results: &Results, Summary { suite, further, .. }: &Summary<'_>) -> String {
+    let mut text = format!("\n## {}\n\n", escape(suite));
+    text.extend(further.iter().map(|it| item("", it)));
+    for (name, meaning) in terms(results, suite) {
+        text +=
+            &item("", &Sentence::default().code(name).then(": ").then(Sentence::marked(meaning)));
     }
-    for suite in results.suite_names() {
-        text += &format!("\n## {}\n", escape(suite));
-        for shown in suite_tables(results, suite) {
-            text += &format!("\n### {}\n\n{}", shown.title, table(&shown.table));
-        }
+    for (index, (head, lines)) in summary::predictions(results, suite).iter().enumerate() {
+        text.extend((index == 0).then(|| format!("\n### {PREDICTED}\n\n")));
+        text += &item("", head);
+        text.extend(lines.iter().map(|it| item("  ", it)));
+    }
+    for shown in suite_tables(results, suite) {
+        text += &format!("\n### {}\n\n{}", escape(&shown.title), table(&shown.table));
+        text.extend(shown.notes.iter().map(|it| format!("\n{}\n", escape(it))));
     }
     text
 }

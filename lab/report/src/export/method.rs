@@ -29,6 +29,13 @@ pub(crate) fn caveats(results: &Results) -> Vec<String> {
 pub(crate) fn glossary(results: &Results) -> Vec<String> {
     let any = |test: fn(&Measurement) -> bool| results.measurements.iter().any(test);
     let mut lines = Vec::new();
+    if !results.comparisons.is_empty() {
+        lines.push(
+            "A cost ratio is the variant's time over the baseline's. For a rate it is the inverse, \
+             so above 1 is always worse."
+                .into(),
+        );
+    }
     if any(|found| found.modelled_share > 0.0) {
         lines.push("Modelled is the share of a time that the cost model injected.".into());
     }
@@ -43,4 +50,11 @@ pub(crate) fn glossary(results: &Results) -> Vec<String> {
         lines.push(format!("An interval takes at least {MIN_RUNS} runs."));
     }
     lines
+}
+
+/// The names of a suite's cases and metrics that its tables show, each with its meaning.
+pub(crate) fn terms<'a>(results: &'a Results, suite: &'a str) -> Vec<(&'a str, &'a str)> {
+    let is_used = |name: &str| results.suite(suite).any(|it| it.case == name || it.metric == name);
+    let known = results.terms.iter().filter(|it| it.suite == suite && is_used(&it.name));
+    known.map(|it| (&*it.name, &*it.meaning)).collect()
 }

@@ -4,7 +4,7 @@ mod csv;
 mod markdown;
 mod matrix;
 mod method;
-pub(crate) mod predictions;
+mod ratios;
 mod tables;
 mod terminal;
 mod tracker;
@@ -12,14 +12,16 @@ mod transfer;
 
 pub(crate) use markdown::table as markdown_table;
 pub(crate) use matrix::{matrices, place};
-pub(crate) use method::{caveats, glossary, provenance};
-pub(crate) use tables::{SuiteTable, suite_tables, verdict};
+pub(crate) use method::{caveats, glossary, provenance, terms};
+pub(crate) use ratios::verdict;
+pub(crate) use tables::{SuiteTable, suite_tables};
 pub use transfer::with_transfer;
 
 use crate::html;
+use crate::summary::Sentence;
 use samovar_command::tell;
 use samovar_command::{Error, Output, Result, print};
-use samovar_results::Results;
+use samovar_results::{Results, text};
 
 /// Prints the results and writes their files, the raw samples first.
 pub fn publish(results: &Results, output: &Output) -> Result<()> {
@@ -31,7 +33,7 @@ pub fn publish(results: &Results, output: &Output) -> Result<()> {
 /// Tells the user what to doubt, and where the report is.
 pub fn conclude(results: &Results, output: &Output) {
     for warning in &results.warnings {
-        tell(format!("warning: {warning}"));
+        tell(text::paragraph("warning: ", &Sentence::marked(warning).to_string()));
     }
     tell(format!("Report: {}", output.path().join("report.html").display()));
 }

@@ -3,13 +3,17 @@
 use samovar_results::Results;
 use samovar_results::histogram::{PERCENTILES, is_percentile};
 use samovar_results::scaling::{EFFICIENCY, SPEEDUP, THROUGHPUT, curve_id};
-use samovar_results::stats::MIN_RUNS;
 use samovar_results::text::{self, Table};
-use samovar_results::{Comparison, Measurement, causes, phases, stages};
+use samovar_results::{Measurement, Role, phases, stages};
+
+use super::ratios;
+use crate::summary::PEERS;
 
 pub(crate) struct SuiteTable {
     pub(crate) title: String,
     pub(crate) table: Table,
+    /// Sentences that go below it.
+    pub(crate) notes: Vec<String>,
     /// Whether it is for those who look closer, and left out of the terminal.
     pub(crate) is_detail: bool,
 }
@@ -21,41 +25,36 @@ pub(crate) fn suite_tables(results: &Results, suite: &str) -> Vec<SuiteTable> {
         .suite(suite)
         .filter(|figure| !in_scaling(figure))
         .partition(|figure| figure.auxiliary || is_percentile(&figure.metric));
-    let tables = [
-        ("Figures", figures(&main), false),
-        ("Scaling", scaling(results, suite), false),
-        ("Latency", latency(results, suite), false),
-        ("Phases", split_into_phases(results, suite), false),
-        ("Stages", split_into_stages(results, suite), false),
-        ("Ratios", ratios(results, suite), false),
-        ("Causes", split_into_causes(results, suite), false),
+    let in_suite = results.comparisons.iter().filter(|it| it.suite == suite && it.cause.is_none());
+    let (peers, own): (Vec<_>, Vec<_>) = in_suite.partition(|it| results.role(it) == Role::Peer);
+    let plain = |title: &str, table| SuiteTable {
+        title: title.into(),
+        table,
+        notes: Vec::new(),
+        is_detail: false,
+    };
+    let of_ratios = |title, all: &[_]| SuiteTable {
+        notes: Vec::from_iter(ratios::note_on_medians(results, all)),
+        ..plain(title, ratios::table(results, all))
+    };
+    let mut tables = vec![
+        plain("Figures", figures(&main)),
+        plain("Scaling", scaling(results, suite)),
+        plain("Latency", latency(results, suite)),
+        plain("Phases", split_into_phases(results, suite)),
+        plain("Stages", split_into_stages(results, suite)),
+        of_ratios("Ratios", &own),
+        of_ratios(PEERS, &peers),
+        plain("Causes", ratios::of_causes(results, suite)),
     ];
-    let matrices = super::matrix::tables(results, suite).into_iter();
-    let sweeps = super::transfer::tables(results, suite).into_iter();
-    let tables = (tables.into_iter())
-        .chain(matrices.map(|(title, table)| (title, table, false)))
-        .map(|(title, table, is_detail)| (title.to_owned(), table, is_detail))
-        .chain(sweeps.map(|(title, table)| (title, table, false)))
-        .chain([("Further figures".into(), figures(&further), true)]);
-    let filled = tables.filter(|(_, table, _)| !table.rows.is_empty());
-    filled
-        .map(|(title, table, is_detail)| SuiteTable {
-            title,
-            table: table.without_empty_columns(),
-            is_detail,
-        })
+    tables.extend(super::matrix::tables(results, suite).map(|(title, it)| plain(title, it)));
+    tables.extend(super::transfer::tables(results, suite).into_iter().map(|it| plain(&it.0, it.1)));
+    tables.push(SuiteTable { is_detail: true, ..plain("Further figures", figures(&further)) });
+    tables.retain(|it| !it.table.rows.is_empty());
+    tables
+        .into_iter()
+        .map(|it| SuiteTable { table: it.table.without_empty_columns(), ..it })
         .collect()
-}
-
-/// The verdict, with what would settle it.
-pub(crate) fn verdict(comparison: &Comparison) -> String {
-    let control = if comparison.control { " (control)" } else { "" };
-    let name = comparison.verdict.name();
-    match comparison.runs_needed {
-        Some(MIN_RUNS) => format!("{name}{control}, needs at least {MIN_RUNS} runs"),
-        Some(runs) => format!("{name}{control}, needs about {runs} runs"),
-        None => format!("{name}{control}"),
-    }
 }
 
 fn median(figure: &Measurement) -> String {
@@ -116,18 +115,24 @@ fn scaling(results: &Results, suite: &str) -> Table {
 }
 
 fn latency(results: &Results, suite: &str) -> Table {
-    let mut table = Table::new(["case", "variant", "p50", "p90", "p99", "p99.9"]);
+    let mut table =
+        Table::new(["case", "variant", "p50", "p90", "p99", "p99.9", "modelled in p50"]);
     for figure in results.metric(suite, PERCENTILES[0].0) {
         let percentiles = PERCENTILES
             .map(|(name, ..)| results.sibling(figure, name).map(median).unwrap_or_default());
-        table.row([figure.id().to_string(), figure.variant.clone()].into_iter().chain(percentiles));
+        table.row(
+            [figure.id().to_string(), figure.variant.clone()]
+                .into_iter()
+                .chain(percentiles)
+                .chain([modelled(figure)]),
+        );
     }
     table
 }
 
 /// Names the phases down to one percent.
 fn split_into_phases(results: &Results, suite: &str) -> Table {
-    let mut table = Table::new(["case", "variant", "all phases", "shares"]);
+    let mut table = Table::new(["case", "variant", "all phases", "modelled", "shares"]);
     for phases in phases(results, suite) {
         let shares = phases.parts.iter().map(|(name, seconds)| (name, seconds / phases.total()));
         let shares = shares.filter(|(_, share)| *share >= 0.01);
@@ -137,6 +142,7 @@ fn split_into_phases(results: &Results, suite: &str) -> Table {
             phases.headline.id().to_string(),
             phases.headline.variant.clone(),
             text::quantity(phases.total(), "s"),
+            modelled(phases.headline),
             shares.join(", "),
         ]);
     }
@@ -144,7 +150,8 @@ fn split_into_phases(results: &Results, suite: &str) -> Table {
 }
 
 fn split_into_stages(results: &Results, suite: &str) -> Table {
-    let mut table = Table::new(["case", "variant", "stage", "raw", "without probes", "share"]);
+    let mut table =
+        Table::new(["case", "variant", "stage", "raw", "without probes", "share", "modelled"]);
     for stages in stages(results, suite) {
         for stage in &stages.parts {
             table.row([
@@ -154,46 +161,9 @@ fn split_into_stages(results: &Results, suite: &str) -> Table {
                 median(stage.raw),
                 median(stage.net),
                 text::percent(stage.net.median / stages.whole.median),
+                modelled(stage.net),
             ]);
         }
-    }
-    table
-}
-
-fn split_into_causes(results: &Results, suite: &str) -> Table {
-    let interval = format!("{} interval", text::percent(1.0 - results.criteria().level));
-    let mut table = Table::new(["cause", "adds", "share", "ratio", &interval, "verdict"]);
-    for cause in causes(results, suite) {
-        table.row([
-            cause.name.to_owned(),
-            text::quantity(cause.added, "s"),
-            cause.share.map(text::percent).unwrap_or_default(),
-            text::times(cause.step.ratio),
-            text::range(cause.step.interval(), ""),
-            verdict(cause.step),
-        ]);
-    }
-    table
-}
-
-fn ratios(results: &Results, suite: &str) -> Table {
-    let interval = format!("{} interval", text::percent(1.0 - results.criteria().level));
-    let mut table = Table::new([
-        "case", "variant", "baseline", "metric", "ratio", &interval, "noise", "verdict",
-    ]);
-    let in_suite = results.comparisons.iter().filter(|found| found.suite == suite);
-    for comparison in in_suite.filter(|found| found.cause.is_none()) {
-        let noise = comparison.noise_floor.map(|floor| format!("±{}", text::percent(floor)));
-        table.row([
-            comparison.id().to_string(),
-            comparison.variant.clone(),
-            comparison.baseline_label(),
-            comparison.metric.clone(),
-            text::times(comparison.ratio),
-            text::range(comparison.interval(), ""),
-            noise.unwrap_or_default(),
-            verdict(comparison),
-        ]);
     }
     table
 }

@@ -38,7 +38,11 @@ pub(super) fn tables(results: &Results, suite: &str) -> Vec<(String, Table)> {
                 let cells = places
                     .iter()
                     .map(|it| at(it).map_or(String::new(), |it| format!("{:.3}", it.median)));
-                table.row([format!("{channel} channel, {variant}")].into_iter().chain(cells));
+                table.row(
+                    [format!("{channel} channel, {}", results.with_note(variant))]
+                        .into_iter()
+                        .chain(cells),
+                );
             }
             let title = "Seconds for an epoch, with a modelled transfer at 13 Gbit/s";
             tables.push((format!("{title} ({})", text::params(&params)), table));

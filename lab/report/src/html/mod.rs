@@ -1,8 +1,9 @@
 //! `report.html`: one page that needs no network and no script, and each of its plots as SVG.
 
-mod answer;
+mod opening;
 mod page;
 mod plots;
+mod prose;
 mod section;
 
 use std::collections::HashSet;
@@ -12,14 +13,13 @@ pub use plots::sweep_plots;
 use samovar_command::{Output, Result};
 use samovar_results::{Results, text};
 
+use crate::summary::summaries;
+
 /// Writes the page, and the plots in `plots/`.
 pub(crate) fn write(results: &Results, output: &Output) -> Result<()> {
     let overview = plots::overview(results);
-    let sections: Vec<_> = results
-        .suite_names()
-        .into_iter()
-        .map(|suite| section::Section::new(results, suite))
-        .collect();
+    let section = |(index, summary)| section::Section::new(results, summary, index);
+    let sections: Vec<_> = summaries(results).into_iter().enumerate().map(section).collect();
     output.write("report.html", page::render(results, &overview, &sections).into_string())?;
 
     remove_earlier_plots(output);
@@ -43,7 +43,9 @@ fn remove_earlier_plots(output: &Output) {
     for entry in std::fs::read_dir(output.path().join("plots")).into_iter().flatten().flatten() {
         let path = entry.path();
         let is_svg = path.is_file() && path.extension().is_some_and(|ending| ending == "svg");
-        if is_svg && std::fs::read_to_string(&path).is_ok_and(|svg| svg.contains(plots::STYLE)) {
+        if is_svg
+            && std::fs::read_to_string(&path).is_ok_and(|svg| svg.starts_with(plots::FILE_START))
+        {
             let _ = std::fs::remove_file(path);
         }
     }

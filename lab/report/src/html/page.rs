@@ -5,16 +5,15 @@ use samovar_results::Params;
 use samovar_results::Results;
 use samovar_results::text::{self, one_line};
 
-use super::answer;
+use super::opening;
 use super::plots::{self, Plot};
+use super::prose::marked;
 use super::section::Section;
 use crate::export;
 
 const STYLE: &str = include_str!("page.css");
 /// Even a name that slipped past the escaping could neither run nor fetch anything.
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
-/// A longer list of warnings would push the chart off the first screens.
-const MOST_OPEN_WARNINGS: usize = 4;
 
 pub(super) fn render(results: &Results, overview: &[Plot], sections: &[Section<'_>]) -> Markup {
     html! {
@@ -30,11 +29,7 @@ pub(super) fn render(results: &Results, overview: &[Plot], sections: &[Section<'
             body {
                 (header(results, sections))
                 main {
-                    (predictions(results))
-                    section #answer {
-                        (answer::render(results))
-                        (caveats(results))
-                    }
+                    section #answer { (opening::render(results, sections)) }
                     @if !overview.is_empty() {
                         section #ratios {
                             h2 { "All ratios" }
@@ -43,8 +38,8 @@ pub(super) fn render(results: &Results, overview: &[Plot], sections: &[Section<'
                             }
                         }
                     }
-                    @for (index, section) in sections.iter().enumerate() {
-                        section id={ "suite-" (index) } { (section.render()) }
+                    @for section in sections {
+                        section id=(section.anchor) { (section.render()) }
                     }
                     (setup(results))
                 }
@@ -65,8 +60,8 @@ fn header(results: &Results, sections: &[Section<'_>]) -> Markup {
             h1 { "Samovar " span { "benchmark report" } }
             p.muted { (one_line(&facts.into_iter().flatten().collect::<Vec<_>>().join(" · "))) }
             nav {
-                @for (index, section) in sections.iter().enumerate() {
-                    a href={ "#suite-" (index) } { (one_line(section.name)) }
+                @for section in sections {
+                    a href={ "#" (section.anchor) } { (one_line(section.summary.suite)) }
                 }
                 a href="#setup" { "how it was run" }
             }
@@ -74,69 +69,13 @@ fn header(results: &Results, sections: &[Section<'_>]) -> Markup {
     }
 }
 
-fn predictions(results: &Results) -> Markup {
-    html! {
-        @if !results.predictions.is_empty() {
-            section #predicted {
-                p.tag { (export::predictions::HEADING) }
-                @for prediction in &results.predictions {
-                    .finding {
-                        h2 { (one_line(&prediction.comparison.suite)) }
-                        div {
-                            p { b { (prediction.sentence()) } }
-                            p.muted { "Case: " (one_line(&prediction.comparison.id().to_string())) }
-                            ul {
-                                @for line in export::predictions::explanation(prediction) {
-                                    li { (prose(&line)) }
-                                }
-                            }
-                        }
-                    }
-                }
-            }
-        }
-    }
-}
-
-fn caveats(results: &Results) -> Markup {
-    let failures = results.skipped.iter().filter(|skipped| skipped.failed);
-    let caveats = export::caveats(results);
-    html! {
-        @for failure in failures {
-            p.note.failure {
-                b { "Failed: " } (one_line(&failure.what)) ": " (one_line(&failure.why))
-            }
-        }
-        @if !caveats.is_empty() { .note { @for caveat in &caveats { div { (prose(caveat)) } } } }
-        @if !results.warnings.is_empty() {
-            details.note.warning open[results.warnings.len() <= MOST_OPEN_WARNINGS] {
-                summary { (text::count(results.warnings.len(), "warning")) }
-                ul { @for warning in &results.warnings { li { (prose(warning)) } } }
-            }
-        }
-    }
-}
-
-/// A sentence, with what stands between backticks set as code.
-fn prose(sentence: &str) -> Markup {
-    let sentence = one_line(sentence);
-    let is_paired = sentence.matches('`').count().is_multiple_of(2);
-    html! {
-        @if is_paired {
-            @for (index, part) in sentence.split('`').enumerate() {
-                @if index % 2 == 1 { code { (part) } } @else { (part) }
-            }
-        } @else { (sentence) }
-    }
-}
-
 fn setup(results: &Results) -> Markup {
     let mut settings = results.settings.clone();
-    let command = settings.remove("command");
+    let [command, reproduce] = ["command", "reproduce"].map(|key| settings.remove(key));
     html! {
         section #setup {
             h2 { "How it was run" }
-            @if let Some(command) = command {
+            @if let Some(command) = reproduce.or(command) {
                 h3 { "To reproduce" }
                 pre { code { (text::value(&command)) } }
             }
@@ -144,10 +83,9 @@ fn setup(results: &Results) -> Markup {
             h3 { "Reading the tables" }
             ul {
                 li { "A figure is the median of its runs." }
-                li { "A ratio is the variant over the baseline." }
                 @for line in export::glossary(results) { li { (line) } }
                 @for skipped in results.skipped.iter().filter(|skipped| !skipped.failed) {
-                    li { "Not run: " (one_line(&skipped.what)) ": " (one_line(&skipped.why)) }
+                    li { "Not run: " (one_line(&skipped.what)) ": " (marked(&skipped.why)) }
                 }
                 li { "Every sample is in results.json, and every plot is in plots/ as SVG." }
             }
@@ -163,7 +101,7 @@ fn facts(title: &str, facts: &Params) -> Markup {
                 dl {
                     @for (name, value) in facts {
                         dt { (one_line(&name.replace('_', " "))) }
-                        dd { (one_line(&text::value(value))) }
+                        dd { (marked(&text::value(value))) }
                     }
                 }
             }

@@ -2,17 +2,18 @@
 
 use samovar_results::scaling::Step;
 use samovar_results::{CaseId, Measurement, grouped};
-use samovar_results::{Metric, Sample};
+use samovar_results::{Observation, Sample};
 
 /// The variant of a file that does not say what its figures ran on.
 pub const UNNAMED_VARIANT: &str = "imported";
 
 /// One measurement for each figure of `sample`.
 pub fn figures(suite: &str, id: &CaseId, variant: &str, sample: Sample) -> Vec<Measurement> {
-    let observations = sample.observations.into_iter();
-    observations
-        .map(|one| Measurement::new(suite, id.clone(), variant, one.metric, vec![one.value]))
-        .collect()
+    let figure = |one: Observation| Measurement {
+        modelled_share: one.modelled_share,
+        ..Measurement::new(suite, id.clone(), variant, one.metric, vec![one.value])
+    };
+    sample.observations.into_iter().map(figure).collect()
 }
 
 /// The figures of one row of a sweep, whose work took `milliseconds`.
@@ -31,18 +32,8 @@ pub fn step_figures(
 pub(super) fn pool(figures: Vec<Measurement>) -> Vec<Measurement> {
     let key = |one: &Measurement| (one.label(), one.metric.clone());
     let pooled = |(_, repeats): (_, Vec<Measurement>)| {
-        let first = &repeats[0];
-        let samples = repeats.iter().map(|repeat| repeat.median).collect();
-        let metric = Metric {
-            better: first.direction(),
-            compared: !first.auxiliary,
-            ..Metric::lower_is_better(&first.metric, &first.unit)
-        };
-        Measurement {
-            step: first.step.clone(),
-            against: first.against.clone(),
-            ..Measurement::new(&first.suite, first.id(), &first.variant, metric, samples)
-        }
+        let samples = repeats.iter().flat_map(|repeat| repeat.samples.clone()).collect();
+        repeats[0].clone().with_samples(samples)
     };
     grouped(figures, key).into_iter().map(pooled).collect()
 }

@@ -17,8 +17,10 @@ pub struct Importer {
 /// The name of a kind of file.
 #[derive(Clone, Copy)]
 pub enum Known {
-    /// It is known by these words, such as the name that its tool gives it.
+    /// It is known by these words.
     As(&'static str),
+    /// Its tool gives it this name, by which it is also found in a folder.
+    File(&'static str),
     /// It has no fixed name, and is known as the CSV of this tool.
     CsvOf(&'static str),
 }
@@ -43,7 +45,7 @@ pub(super) fn known_files(importers: &[Importer]) -> String {
     let (mut files, mut tools) = (vec!["Samovar's results.json".to_owned()], Vec::new());
     for importer in importers {
         match importer.known {
-            Known::As(name) => files.push(name.into()),
+            Known::As(name) | Known::File(name) => files.push(name.into()),
             Known::CsvOf(tool) => tools.push(tool),
         }
     }

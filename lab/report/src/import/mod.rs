@@ -32,23 +32,58 @@ const LARGEST_FILE: u64 = 256 << 20;
 /// The outcome of reading; an error says what is wrong, but not in which file.
 pub type Parsed<T> = std::result::Result<T, String>;
 
-/// Reads one file, or the `results.json` in a folder.
+/// Reads one file or folder.
 pub fn read(path: &Path, importers: &[Importer]) -> Result<Results> {
     read_all(&[path.to_owned()], importers)
 }
 
-/// Reads files into one set of results.
+/// Reads files and folders into one set of results, in which no ratio spans two of them.
 pub fn read_all(paths: &[PathBuf], importers: &[Importer]) -> Result<Results> {
-    let read_one = |path: &PathBuf| {
-        let path = if path.is_dir() { path.join("results.json") } else { path.clone() };
-        match parse(&path, importers) {
-            Ok(results) => Ok((path, results)),
-            Err(cause) => {
-                Err(Error::usage(Context::new(format!("{path:?}"), text::one_line(&cause))))
-            }
-        }
+    sources(paths, importers).map(merge::merge)
+}
+
+/// The same, but takes other tools' files for parts of one run, and so compares their figures.
+pub fn read_as_one_run(paths: &[PathBuf], importers: &[Importer]) -> Result<Results> {
+    Ok(merge::merge(merge::join_foreign(sources(paths, importers)?, "imported".into())))
+}
+
+fn sources(paths: &[PathBuf], importers: &[Importer]) -> Result<Vec<merge::Source>> {
+    let refused = |path: &Path, cause: &str| {
+        Error::usage(Context::new(format!("{path:?}"), text::one_line(cause)))
     };
-    Ok(merge::merge(paths.iter().map(read_one).collect::<Result<_>>()?))
+    let read_file = |path: PathBuf| match parse(&path, importers) {
+        Ok(results) => Ok((path, results)),
+        Err(cause) => Err(refused(&path, &cause)),
+    };
+    let mut sources = Vec::new();
+    for path in paths {
+        if !path.is_dir() {
+            sources.push(read_file(path.clone())?);
+            continue;
+        }
+        let files = files_in(path, importers).map_err(|cause| refused(path, &cause))?;
+        let files = files.into_iter().map(read_file).collect::<Result<_>>()?;
+        sources.extend(merge::join_foreign(files, path.clone()));
+    }
+    Ok(sources)
+}
+
+/// A folder's `results.json`, or else the files that another tool has written into it.
+fn files_in(folder: &Path, importers: &[Importer]) -> Parsed<Vec<PathBuf>> {
+    let mut names = vec!["results.json"];
+    if !folder.join(names[0]).exists() {
+        let named =
+            |it: &Importer| if let Known::File(name) = it.known { Some(name) } else { None };
+        names.extend(importers.iter().filter_map(named));
+    }
+    let files: Vec<_> = names.iter().map(|it| folder.join(it)).filter(|it| it.exists()).collect();
+    match files.is_empty() {
+        true => Err(format!(
+            "it holds no {}; give the folder of one run, or a file",
+            names.join(" or ")
+        )),
+        false => Ok(files),
+    }
 }
 
 fn parse(path: &Path, importers: &[Importer]) -> Parsed<Results> {

@@ -4,8 +4,8 @@
 use std::time::Duration;
 
 use samovar_command::decoding::legible;
-use samovar_results::Results;
 use samovar_results::scaling::{Calibration, Scaling, Step};
+use samovar_results::{Measurement, Results};
 use serde_json::Value;
 
 use super::{Parsed, bounds, figure};
@@ -37,7 +37,10 @@ pub fn read(summary: &Value, suite: &str, variant: &str, results: &mut Results) 
             let time = positive(&row["avgTimeMillis"]);
             let time = time.ok_or_else(|| wrong("avgTimeMillis", "a number"))?;
             let step = Step { scaling, axis: "threads".into(), requested, executed, size };
-            results.measurements.extend(figure::step_figures(suite, variant, &step, time));
+            // Samovar adds this key when it writes such a summary for the simulator.
+            let modelled_share = row["modelledShare"].as_f64().unwrap_or(0.0).clamp(0.0, 1.0);
+            let figures = figure::step_figures(suite, variant, &step, time).into_iter();
+            results.measurements.extend(figures.map(|it| Measurement { modelled_share, ..it }));
             bounds::lists(results)?;
         }
     }
@@ -45,6 +48,12 @@ pub fn read(summary: &Value, suite: &str, variant: &str, results: &mut Results) 
         results.warn(format!("{suite} on {variant}: {miss}"));
     }
     Ok(())
+}
+
+/// Whether a summary is from a client that timed a server, and not from calls into an enclave.
+/// Only that kind gives its workload a time.
+pub fn is_of_a_server(summary: &Value) -> bool {
+    summary["workload"].get("avgTimeMillis").is_some()
 }
 
 /// The original stops without a word when it misses its target.

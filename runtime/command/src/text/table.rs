@@ -1,12 +1,9 @@
 //! A table of text, for a terminal or for Markdown.
 
-use std::fmt;
-
-use unicode_width::UnicodeWidthStr;
-
 use super::one_line;
 
-/// Rows of text under headings. Columns of numbers are aligned to the right.
+/// Rows of text under headings. Columns of numbers are aligned to the right, and it prints in at
+/// most [`TERMINAL_WIDTH`](super::TERMINAL_WIDTH) columns.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Table {
     /// The headings.
@@ -52,23 +49,5 @@ impl Table {
                 || ["", "no interval"].contains(&cell)
         };
         column > 0 && self.rows.iter().all(|row| numeric(&row[column]))
-    }
-}
-
-impl fmt::Display for Table {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let lines = || std::iter::once(&self.columns).chain(&self.rows);
-        let layout: Vec<_> = (0..self.columns.len())
-            .map(|column| (lines().map(|line| line[column].width()).max(), self.is_numeric(column)))
-            .collect();
-        let pad = |(cell, &(width, numeric)): (&String, &(Option<usize>, bool))| {
-            let padding = " ".repeat(width.unwrap_or(0) - cell.width());
-            if numeric { format!("{padding}{cell}") } else { format!("{cell}{padding}") }
-        };
-        for line in lines() {
-            let cells: Vec<_> = line.iter().zip(&layout).map(pad).collect();
-            writeln!(formatter, "{}", cells.join("  ").trim_end())?;
-        }
-        Ok(())
     }
 }

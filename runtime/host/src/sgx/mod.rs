@@ -36,8 +36,12 @@ pub(crate) fn check_available() -> Result<(), Error> {
 }
 
 fn open() -> Result<(Device, Vdso), Error> {
-    let device = Device::open(SGX_DEVICE, DriverFamily::Augusta)
-        .map_err(|cause| Error::NoSgx(format!("{SGX_DEVICE}: {cause}")))?;
+    let device = Device::open(SGX_DEVICE, DriverFamily::Augusta).map_err(|cause| {
+        Error::NoSgx(match cause.kind() {
+            std::io::ErrorKind::NotFound => format!("there is no {SGX_DEVICE}"),
+            kind => format!("{SGX_DEVICE}: {kind}"),
+        })
+    })?;
     let vdso =
         Vdso::find().ok_or_else(|| Error::NoSgx("the kernel has no SGX entry point".into()))?;
     Ok((device.build(), vdso))

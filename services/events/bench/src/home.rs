@@ -1,6 +1,7 @@
 //! The home of one run, started as its owner would.
 
-use std::time::Duration;
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
 
 use samovar_command::{Error, Result};
 use samovar_events_node::boards::HasBoard;
@@ -17,6 +18,8 @@ pub(super) struct Home {
     /// Those of the modules.
     admins: Vec<Admin>,
     nodes: Vec<(String, Server)>,
+    /// How many modules each node has started, unless it is a board.
+    started: BTreeMap<String, usize>,
     _folder: TempDir,
 }
 
@@ -57,15 +60,15 @@ impl Home {
             nodes.push((name.to_owned(), node));
             Ok(Some(address))
         })?;
-        let mut admins = Vec::new();
+        let (mut admins, mut started) = (Vec::new(), BTreeMap::new());
         for (name, node) in &mut nodes {
             if deployer.kind(name)?.board().is_some() {
                 continue;
             }
             let modules = deployer.descriptor.modules.iter().filter(|it| it.node == *name);
-            admins.extend(node.children(modules.count())?);
+            admins.extend(node.children(*started.entry(name.clone()).or_insert(modules.count()))?);
         }
-        Ok(Self { deployer, admins, nodes, _folder: folder })
+        Ok(Self { deployer, admins, nodes, started, _folder: folder })
     }
 
     /// The seconds that the cost model has injected into all modules.
@@ -74,6 +77,47 @@ impl Home {
             .iter()
             .map(|admin| Ok(admin.metrics()?.get(Metrics::MODELLED).unwrap_or(0.0)))
             .sum()
+    }
+
+    /// Updates a module. Gives the whole time and the downtime in seconds, each with its modelled
+    /// part, and the number of connections that were redone.
+    pub fn update(&mut self, module: &str) -> Result<([[f64; 2]; 2], usize)> {
+        let Self { deployer, admins, nodes, started, .. } = self;
+        let place = deployer
+            .descriptor
+            .modules
+            .iter()
+            .find(|it| it.name == module)
+            .map(|it| it.node.clone());
+        let mut node = nodes.iter_mut().find(|it| Some(&it.0) == place.as_ref());
+        // The old instance is gone at the end, so each module counts with its last reading.
+        let (mut last, mut totals) = (BTreeMap::new(), Vec::new());
+        let mut read = |admins: &[Admin]| {
+            let reading = |(index, admin): (_, &Admin)| {
+                Some((index, admin.metrics().ok()?.get(Metrics::MODELLED)?))
+            };
+            last.extend(admins.iter().enumerate().filter_map(reading));
+            totals.push(last.values().sum::<f64>());
+        };
+        read(admins);
+        let (began, mut looking) = (Instant::now(), Duration::ZERO);
+        let updated = deployer.update_watched(module, None, &mut || {
+            let paused = Instant::now();
+            if let Some((name, node)) = node.take()
+                && let Some(before) = started.get(name)
+            {
+                admins.extend(node.children(before + 1)?.pop());
+            }
+            read(admins);
+            looking += paused.elapsed();
+            Ok(())
+        })?;
+        let whole = began.elapsed() - looking;
+        read(admins);
+        let part = |at: usize, time: Duration| {
+            [time.as_secs_f64(), totals[3] - totals[at] + updated.on_lines[at].as_secs_f64()]
+        };
+        Ok(([part(0, whole), part(1, updated.downtime)], updated.connections))
     }
 }
 

@@ -51,6 +51,15 @@ impl Suite for Events {
         "Attested event-driven applications: the smart home's switch, stage by stage, and live updates"
     }
 
+    fn terms(&self) -> &'static [(&'static str, &'static str)] {
+        &[
+            ("switch", "a press of the smart home's switch"),
+            ("update", "replacing a module while the application runs"),
+            ("echo", "one message to a node and back"),
+            ("downtime_seconds", "the part of an update in which the module handles no events"),
+        ]
+    }
+
     fn arguments(&self, command: clap::Command) -> clap::Command {
         Arguments::augment_args(command)
     }
@@ -60,7 +69,7 @@ impl Suite for Events {
         if request.arguments::<Arguments>().is_ok_and(|it| it.nodes == Nodes::Mixed) {
             description.notes.push(
                 "With nodes=mixed, TrustZone is emulated by QEMU, and Sancus's cycles and serial line are \
-                 modelled. Neither is hardware. An update's modelled share counts only the line, and so is a lower bound."
+                 modelled. Neither is hardware. An update's modelled share counts none of those cycles, and so is a lower bound."
                     .into(),
             );
         }
@@ -162,7 +171,8 @@ fn echo(mut home: Home, bytes: usize) -> Result<Sample> {
             return Err(Error::failed("the node echoed something else"));
         }
     }
-    Ok(Sample::seconds(started.elapsed() / ECHOES))
+    // The node answers by itself, and it is no enclave.
+    Ok(Sample::seconds(started.elapsed() / ECHOES).modelled(0.0))
 }
 
 /// The sensor moves to another node. The switch must work afterwards.
@@ -175,20 +185,13 @@ fn update(mut home: Home, module: &str) -> Result<Sample> {
         .iter_mut()
         .find(|it| it.name == "sensor" && module == "sensor");
     sensor.into_iter().for_each(|it| it.node = "hall".into());
-    let started = Instant::now();
-    let updated = home.deployer.update(module, None)?;
-    let times = [
-        (Metric::seconds(), started.elapsed()),
-        (Metric::lower_is_better("downtime_seconds", "s"), updated.downtime),
-    ];
+    let (times, connections) = home.update(module)?;
+    let metrics = [Metric::seconds(), Metric::lower_is_better("downtime_seconds", "s")];
     let mut sample = Sample::new();
-    for ((metric, time), on_lines) in times.into_iter().zip(updated.on_lines) {
-        let share = on_lines.div_duration_f64(time).min(1.0);
-        sample = sample.with_modelled(metric, time.as_secs_f64(), share);
+    for (metric, [time, modelled]) in metrics.into_iter().zip(times) {
+        sample = sample.with(metric, time).injected(modelled);
     }
     browser::Browser::open(&home.deployer, &site)?.press()?;
-    Ok(sample.with(
-        Metric::lower_is_better("connections_redone", "").not_compared(),
-        updated.connections as f64,
-    ))
+    Ok(sample
+        .with(Metric::lower_is_better("connections_redone", "").not_compared(), connections as f64))
 }

@@ -78,7 +78,7 @@ pub(super) fn measure(mut home: Home, presses: u32, in_stages: bool) -> Result<S
         typical[0][0],
         (each / typical[0][0]).clamp(0.0, 1.0),
     );
-    Ok(if settings.len() > 1 { with_stages(sample, &typical, is_mixed) } else { sample })
+    Ok(if settings.len() > 1 { with_stages(sample, &typical, is_mixed, injected) } else { sample })
 }
 
 /// The seconds of a press that are Sancus's cycles, or two frames on its serial line.
@@ -86,8 +86,11 @@ fn on_sancus(probed: &Press) -> f64 {
     let points = HOPS.iter().flat_map(|(_, ends)| POINTS.map(|it| (it.0, MIXED[ends[it.1]])));
     let stages = points.zip(&probed[2..]);
     let cycles = stages.filter(|((point, kind), _)| *kind == Kind::Sancus && *point != Point::Left);
-    let line = sancus::line_time(Header::LEN + 2 + TAG);
-    cycles.map(|it| it.1).sum::<f64>() + 2.0 * line.as_secs_f64()
+    cycles.map(|it| it.1).sum::<f64>() + 2.0 * line_seconds()
+}
+
+fn line_seconds() -> f64 {
+    sancus::line_time(Header::LEN + 2 + TAG).as_secs_f64()
 }
 
 fn set_up(deployer: &mut Deployer, has_led: bool, probing: [bool; 3]) -> Result<()> {
@@ -178,8 +181,9 @@ fn costs(typical: &[Press]) -> Vec<f64> {
     [0.0].into_iter().chain(marks.iter().map(cost)).chain([0.0]).collect()
 }
 
-/// Each probe's cost falls half before its mark and half after it.
-fn with_stages(mut sample: Sample, typical: &[Press], is_mixed: bool) -> Sample {
+/// Each probe's cost falls half before its mark and half after it. The time that was `injected` into
+/// a press is shared evenly among the stages in which it crosses an enclave's boundary.
+fn with_stages(mut sample: Sample, typical: &[Press], is_mixed: bool, injected: f64) -> Sample {
     let whole = typical[0][0];
     let (bare, probed, costs) = match is_mixed {
         true => (whole, &typical[1], vec![0.0; typical[1].len()]),
@@ -197,11 +201,19 @@ fn with_stages(mut sample: Sample, typical: &[Press], is_mixed: bool) -> Sample 
     let raw_rest =
         probed[0] + (whole - bare).max(0.0) - stages.iter().map(|it| it.1.max(0.0)).sum::<f64>();
     stages.push(("unexplained".into(), raw_rest, rest));
+    let crossings = stages.iter().filter(|it| stages::is_crossing(&it.0)).count() as f64;
     for (name, raw, net) in stages {
-        sample = sample.with_stage(&name, raw.max(0.0), net.max(0.0));
+        let modelled = match &name {
+            name if name.ends_with("(modelled)") => f64::INFINITY,
+            name if name.contains("(modelled") => line_seconds(),
+            name if stages::is_crossing(name) => injected / crossings,
+            _ => 0.0,
+        };
+        sample = sample.with_stage(&name, raw.max(0.0), net.max(0.0)).injected(modelled);
     }
     let further = |name, unit| Metric::lower_is_better(name, unit).not_compared();
     sample
         .with(further("unexplained_share", ""), (rest / whole).abs())
         .with(further("probes_seconds", "s"), (probed[0] - bare).max(0.0))
+        .modelled(0.0)
 }

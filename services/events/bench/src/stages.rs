@@ -51,3 +51,9 @@ pub(super) fn name(hop: usize, point: Point, is_mixed: bool) -> Option<String> {
     let [from, to] = ends.map(|it| MODULES[it]);
     (!stage.is_empty()).then(|| format!("{from} to {to}: {stage}{source}"))
 }
+
+/// Whether the stage of this name enters or leaves an SGX enclave, or the LED's does within it.
+pub(super) fn is_crossing(name: &str) -> bool {
+    name.starts_with("HTTPS")
+        || ["enclave exit", "enclave entry", "LED"].iter().any(|it| name.ends_with(it))
+}

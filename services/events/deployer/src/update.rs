@@ -28,13 +28,24 @@ type Ends = Vec<(Wire, usize, Keys)>;
 impl Deployer {
     /// `via` names the old instance's entry and output, and the new one's input.
     pub fn update(&mut self, module: &str, via: Option<[&str; 3]>) -> Result<Updated> {
+        self.update_watched(module, via, &mut || Ok(()))
+    }
+
+    /// The same, for a benchmark. It calls `look` twice while both instances exist: before the old one
+    /// is frozen, and after it has retired. The downtime leaves out the time that `look` takes.
+    pub fn update_watched(
+        &mut self,
+        module: &str,
+        via: Option<[&str; 3]>,
+        look: &mut dyn FnMut() -> Result<()>,
+    ) -> Result<Updated> {
         if self.state.is_legacy {
             return Err(Error::usage(
                 "the legacy protocol cannot update safely; use `reset` and `deploy`",
             ));
         }
         let old = self.instance(module)?;
-        self.replace(&old, via).map_err(|cause| match self.finish_update() {
+        self.replace(&old, via, look).map_err(|cause| match self.finish_update() {
             Ok(false) => match cause {
                 Error::Usage(cause) => Error::usage(format!("{cause}; nothing was changed")),
                 cause => Error::failed(format!("{cause}; the update was called off")),
@@ -46,7 +57,12 @@ impl Deployer {
         })
     }
 
-    fn replace(&mut self, old: &Instance, via: Option<[&str; 3]>) -> Result<Updated> {
+    fn replace(
+        &mut self,
+        old: &Instance,
+        via: Option<[&str; 3]>,
+        look: &mut dyn FnMut() -> Result<()>,
+    ) -> Result<Updated> {
         let at_start = self.on_lines;
         let (new, built) = self.prepare(&old.name, false)?;
         let mut new = Instance { periodic: old.periodic.clone(), ..new };
@@ -69,14 +85,18 @@ impl Deployer {
         self.state.update = Some(Update { successor: new.clone(), is_under_way: true });
         self.save()?;
 
+        look()?;
         let (frozen, at_freezing) = (Instant::now(), self.on_lines);
         let Reply::Snapshot(snapshot) = self.command(old, Command::Freeze { via: from })? else {
             return Err(Error::failed("the old instance gave no state"));
         };
         self.command(&new, Command::Restore { snapshot, via: into })?;
         self.command(old, Command::Retire)?;
+        let until_retired = frozen.elapsed();
+        look()?;
+        let retired = Instant::now();
         self.take_over(old, &new, &ends, &periodic)?;
-        let downtime = frozen.elapsed();
+        let downtime = until_retired + retired.elapsed();
         let on_lines = [at_start, at_freezing].map(|before| self.on_lines - before);
         self.record(new).map(|()| Updated { downtime, connections: ends.len(), on_lines })
     }

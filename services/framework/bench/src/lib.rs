@@ -2,6 +2,8 @@
 
 mod admin;
 mod server;
+mod variables;
 
 pub use admin::{Admin, Metrics};
 pub use server::Server;
+pub use variables::{Sweeps, Variables};

@@ -125,7 +125,15 @@ fn yardstick(clients: u32) -> Result<Variant> {
     let sort = samovar_oblivious_bench::peer_sort(clients.into())?.metrics(|reading| {
         Sample::new().with(Metric::lower_is_better("server_cpu_seconds", "s"), reading.seconds)
     });
-    Ok(Variant::new("rostl_sort", sort))
+    Ok(Variant::new("rostl_sort", sort).note(samovar_oblivious_bench::PEER_NOTE))
+}
+
+/// Where threads take turns, wall time mostly measures the scheduler.
+fn by_processor_time(mut sample: Sample) -> Sample {
+    let walls = sample.observations.iter_mut().filter(|it| it.metric.name.starts_with("epoch_"));
+    walls.for_each(|it| it.metric.compared = false);
+    sample.observations.sort_by_key(|it| it.metric.name != "server_cpu_seconds");
+    sample
 }
 
 fn case(
@@ -148,12 +156,12 @@ fn case(
         ));
     }
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    if usize::from(experiment.servers) * experiment.threads as usize > cores
-        && !is_set("OVERLOAD_CORES")
-    {
+    let is_crowded = usize::from(experiment.servers) * experiment.threads as usize > cores
+        && !is_set("OVERLOAD_CORES");
+    if is_crowded && (request.named || request.full) {
         warnings.push(format!(
-            "the servers have more threads than this machine's {cores} cores, so wall time is \
-             oversubscribed; read server_cpu_seconds, or accept that with OVERLOAD_CORES=1"
+            "the servers have more threads than this machine's {cores} cores, so only their \
+             processor time is compared; OVERLOAD_CORES=1 compares oversubscribed wall time too"
         ));
     }
     let needed = cluster::memory(experiment)?;
@@ -165,7 +173,8 @@ fn case(
                     "it needs {needed} of memory and {free} is free; set SHRINK_TO_MEM=1"
                 )));
             }
-            trial::run(runner, &backend, program, experiment)
+            let sample = trial::run(runner, &backend, program, experiment)?;
+            Ok(if is_crowded { by_processor_time(sample) } else { sample })
         })
     };
     let case =

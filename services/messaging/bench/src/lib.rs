@@ -79,6 +79,22 @@ impl Suite for Messaging {
         "Metadata-protected messaging: whole epochs of a cluster, with every message checked"
     }
 
+    fn terms(&self) -> &'static [(&'static str, &'static str)] {
+        &[
+            ("token", "one round of messages between friends"),
+            ("id", "one round of messages between strangers"),
+            ("offline", "one round of messages with half of the users offline"),
+            (
+                "server_cpu_seconds",
+                "the processor time of all servers for one round, which is called an epoch",
+            ),
+            (
+                "epoch_seconds",
+                "the wall-clock time of one round, compared only if every server thread has a core",
+            ),
+        ]
+    }
+
     fn arguments(&self, command: clap::Command) -> clap::Command {
         cases::Arguments::augment_args(command)
     }

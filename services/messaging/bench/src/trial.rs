@@ -107,9 +107,10 @@ fn measure(
         ("server_memory_bytes", "B", memory),
         ("epochs", "", experiment.epochs.into()),
     ];
-    Ok(further.into_iter().fold(sample, |sample, (name, unit, value)| {
-        sample.with(cost(name, unit).not_compared(), value)
-    }))
+    let with =
+        |sample: Sample, (name, unit, value)| sample.with(cost(name, unit).not_compared(), value);
+    // The servers count injected time only as a whole, so each part has the whole's share.
+    Ok(further.into_iter().fold(sample, with).modelled(share))
 }
 
 struct Summary {

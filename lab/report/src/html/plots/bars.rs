@@ -3,17 +3,17 @@
 use maud::{Markup, html};
 use samovar_chart::axis::Axis;
 use samovar_chart::frame::{Extent, Key, Plot, Strip};
-use samovar_chart::shapes::{bar, dot, hinted, modelled_bar, nudged_text, shortened, text_width};
+use samovar_chart::shapes::{dot, hinted, shared_bar, shortened, text_width};
 use samovar_results::histogram::is_percentile;
 use samovar_results::{Better, Measurement, grouped};
 use samovar_results::{Results, text};
 
+use super::{VALUE_WIDTH, value};
 use crate::export::provenance;
 
-const HEADING_HEIGHT: f64 = 28.0;
 const ROW_HEIGHT: f64 = 24.0;
 const BAR_HEIGHT: f64 = 16.0;
-const LONGEST_NAME: usize = 18;
+const LONGEST_NAME: usize = 24;
 const MOST_DOTS: usize = 100;
 
 /// One plot for each main metric, of the figures that no curve or heat map shows.
@@ -36,26 +36,23 @@ fn plot(results: &Results, suite: &str, metric: &str, figures: &[&Measurement]) 
     for (case, variants) in grouped(figures.iter().copied(), |figure| figure.id()) {
         let on_scale = if one_scale { figures } else { &variants };
         let axis = Axis::linear(on_scale.iter().flat_map(|figure| figure.samples.iter().copied()));
-        let heading = shortened(&case.to_string(), 90);
-        let drawing = nudged_text(0.0, -left, HEADING_HEIGHT - 7.0, "heading", &heading);
-        strips.push(Strip { height: HEADING_HEIGHT, drawing });
+        strips.push(Strip::Words(case.to_string(), "heading"));
         for figure in variants {
-            let drawing = row(figure, axis, left, ROW_HEIGHT / 2.0);
-            strips.push(Strip { height: ROW_HEIGHT, drawing });
+            let drawing = row(figure, axis, ROW_HEIGHT / 2.0);
+            strips.push(Strip::Labelled(figure.variant.clone(), drawing, ROW_HEIGHT));
         }
     }
     let imported = figures.iter().all(|figure| figure.imported_from.is_some());
     let mut keys = vec![Key::block("fill series0", if imported { "imported" } else { "measured" })];
-    if figures.iter().any(|figure| striped_share(figure) > 0.0) {
+    if figures.iter().any(|figure| figure.modelled_share > 0.0) {
         keys.push(Key::modelled());
     }
     keys.push(Key::new(html! { circle.sample r="2.5" {} }, "one run"));
     let direction = if figures[0].direction() == Better::Lower { "Shorter" } else { "Longer" };
     let scales = if one_scale { "" } else { " Each case has its own scale." };
     let mut reading = format!("{direction} is better.{scales}");
-    let unstriped = figures.iter().map(|figure| figure.modelled_share - striped_share(figure));
-    if let Some(share) = unstriped.reduce(f64::max).filter(|share| *share > 0.0) {
-        reading += &format!(" Up to {} of the time is modelled.", text::percent(share));
+    if figures.iter().any(|it| it.modelled_share > 0.0 && it.direction() == Better::Higher) {
+        reading += " The striped part of a bar is the share of its time that is modelled.";
     }
     Plot {
         name: format!("{suite}-{metric}"),
@@ -65,20 +62,13 @@ fn plot(results: &Results, suite: &str, metric: &str, figures: &[&Measurement]) 
         },
         caption: [vec![reading], provenance(results, figures.iter().copied())].concat(),
         keys,
-        extent: Extent { left, right: 72.0, least_width: 0.0 },
+        extent: Extent { left, right: VALUE_WIDTH, least_width: 0.0 },
         wide: true,
         strips,
     }
 }
 
-/// Modelled time is part of a cost. It takes away from a rate, so no part of that bar stands for it.
-fn striped_share(figure: &Measurement) -> f64 {
-    if figure.direction() == Better::Lower { figure.modelled_share } else { 0.0 }
-}
-
-fn row(figure: &Measurement, axis: Axis, left: f64, y: f64) -> Markup {
-    let end = axis.position(figure.median);
-    let measured = end * (1.0 - striped_share(figure));
+fn row(figure: &Measurement, axis: Axis, y: f64) -> Markup {
     let median = text::quantity(figure.median, &figure.unit);
     let interval = text::range(figure.interval(), &figure.unit);
     let stride = figure.samples.len().div_ceil(MOST_DOTS);
@@ -87,11 +77,9 @@ fn row(figure: &Measurement, axis: Axis, left: f64, y: f64) -> Markup {
     hinted(
         &format!("{}: {median} ({interval})", figure.variant),
         html! {
-            (nudged_text(0.0, -left, y + 4.0, "", &shortened(&figure.variant, LONGEST_NAME)))
-            (bar(0.0, measured, y, BAR_HEIGHT, "fill series0"))
-            @if measured < end { (modelled_bar(measured, end, y, BAR_HEIGHT)) }
+            (shared_bar([0.0, axis.position(figure.median)], figure.modelled_share, y, BAR_HEIGHT, "fill series0"))
             @for (&sample, lift) in dots { (dot(axis.position(sample), y + lift, 2.0, "sample")) }
-            (nudged_text(1.0, 70.0, y + 4.0, "end", &median))
+            (value(y + 4.0, "", &median))
         },
     )
 }

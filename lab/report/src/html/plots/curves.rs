@@ -2,6 +2,7 @@
 
 use samovar_chart::frame::Plot;
 use samovar_chart::lines::{Chart, LOGARITHMIC, Point, Series};
+use samovar_results::histogram::PERCENTILES;
 use samovar_results::scaling::{EFFICIENCY, SPEEDUP, Scaling, THROUGHPUT, curve_id};
 use samovar_results::{CaseId, Distribution, Measurement, distinct, grouped};
 use samovar_results::{Results, text};
@@ -166,8 +167,13 @@ pub(super) fn latency(results: &Results, suite: &str) -> Vec<Plot> {
         let series = variants.iter().map(|variant| {
             let point =
                 |&(quantile, y): &(f64, f64)| Point { x: rarity(quantile), y, interval: None };
+            let mut of_variant = results.metric(suite, PERCENTILES[0].0);
+            let median = of_variant.find(|it| it.variant == variant.variant && it.id() == *id);
+            let share =
+                median.map(|it| it.modelled_share).filter(|it| *it > 0.0).map(text::percent);
+            let share = share.map(|it| format!(" ({it} of p50 modelled)")).unwrap_or_default();
             Series {
-                label: variant.variant.clone(),
+                label: variant.variant.clone() + &share,
                 points: variant.quantiles.iter().map(point).collect(),
             }
         });

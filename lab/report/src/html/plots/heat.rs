@@ -3,14 +3,14 @@
 use maud::{Markup, html};
 use samovar_chart::frame::{Extent, Key, Plot, Strip};
 use samovar_chart::shapes::{bar, hinted, nudged_text, shortened, text, text_width};
-use samovar_results::{Better, Comparison, Verdict, distinct, grouped};
+use samovar_results::{Comparison, Verdict, distinct, grouped};
 use samovar_results::{Results, text as words};
 
 use crate::export::{self, matrices, provenance, verdict};
 
 const HEADER_HEIGHT: f64 = 24.0;
 const CELL_HEIGHT: f64 = 42.0;
-const LEAST_CELL_WIDTH: f64 = 58.0;
+const LEAST_CELL_WIDTH: f64 = 66.0;
 const LONGEST_LABEL: usize = 32;
 /// The ratio at which a cell's colour is deepest.
 const SATURATION: f64 = 2.0;
@@ -54,7 +54,7 @@ fn map(results: &Results, name: &str, cells: &[&Comparison]) -> Plot {
     };
     let Comparison { suite, variant, metric, .. } = cells[0];
     let baselines = distinct(cells.iter().map(|cell| cell.baseline_label())).join(" or ");
-    let mut caption = vec![format!("The change in {metric} against {baselines}.")];
+    let mut caption = vec![format!("The added cost against {baselines}, by {metric}.")];
     if cells.iter().any(|cell| cell.control) {
         caption.push("A control runs the same code, so its change is noise.".into());
     }
@@ -72,14 +72,14 @@ fn map(results: &Results, name: &str, cells: &[&Comparison]) -> Plot {
         ],
         extent: Extent { left, right: 0.0, least_width },
         wide: least_width > 460.0,
-        strips: vec![Strip { height: middle(rows.len()) - CELL_HEIGHT / 2.0, drawing }],
+        strips: vec![Strip::Drawing(drawing, middle(rows.len()) - CELL_HEIGHT / 2.0)],
     }
 }
 
 fn cell(results: &Results, cell: &Comparison, x: f64, width: f64, y: f64) -> Markup {
-    let is_cost = results.numerator(cell).is_none_or(|figure| figure.direction() == Better::Lower);
-    let leaning = if (cell.ratio > 1.0) == is_cost { "worse" } else { "better" };
-    let depth = (cell.ratio.ln().abs() / SATURATION.ln()).min(1.0).sqrt();
+    let cost = results.cost(cell);
+    let leaning = if cost.ratio > 1.0 { "worse" } else { "better" };
+    let depth = (cost.ratio.ln().abs() / SATURATION.ln()).min(1.0).sqrt();
     let (colour, opacity) = match cell.verdict {
         Verdict::Worse | Verdict::Better => (leaning, 0.12 + 0.43 * depth),
         Verdict::Inconclusive => (leaning, 0.22 * depth),
@@ -92,16 +92,21 @@ fn cell(results: &Results, cell: &Comparison, x: f64, width: f64, y: f64) -> Mar
         verdict => verdict.name(),
     };
     let change =
-        if cell.ratio >= 10.0 { words::times(cell.ratio) } else { words::change(cell.ratio) };
-    let interval = words::range(cell.interval(), "");
+        if cost.ratio >= 10.0 { words::times(cost.ratio) } else { words::change(cost.ratio) };
+    let interval = words::range(cost.interval, "");
     let outline = |class| bar(x + width * 0.02, x + width * 0.98, y, CELL_HEIGHT - 3.0, class);
     hinted(
-        &format!("{}: {} ({interval}), {}", cell.id(), words::times(cell.ratio), verdict(cell)),
+        &format!(
+            "{}: {} ({interval}), {}",
+            cell.id(),
+            words::times(cost.ratio),
+            verdict(results, cell)
+        ),
         html! {
             g class=(colour) opacity=(format!("{opacity:.2}")) { (outline("solid")) }
             @if cell.verdict == Verdict::Inconclusive { (outline("unproven")) }
-            (text(x + width / 2.0, y - 1.0, "heading middle", &change))
-            (text(x + width / 2.0, y + 12.0, "tiny middle", word))
+            (text(x + width / 2.0, y - 2.0, "heading middle", &change))
+            (text(x + width / 2.0, y + 13.0, "tiny middle", word))
         },
     )
 }

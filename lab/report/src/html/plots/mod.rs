@@ -9,10 +9,18 @@ mod waterfall;
 
 pub use curves::sweep_plots;
 pub(super) use ratios::overview;
-pub(super) use samovar_chart::STYLE;
 pub(super) use samovar_chart::frame::Plot;
+pub(super) use samovar_chart::{FILE_START, STYLE};
 
 use samovar_results::Results;
+
+/// The right margin that holds a figure.
+const VALUE_WIDTH: f64 = 88.0;
+
+/// Writes a figure into that margin.
+fn value(y: f64, class: &str, text: &str) -> maud::Markup {
+    samovar_chart::shapes::nudged_text(1.0, VALUE_WIDTH - 2.0, y, &format!("end {class}"), text)
+}
 
 /// Whatever plots a suite's figures allow.
 pub(super) fn of_suite(results: &Results, suite: &str) -> Vec<Plot> {

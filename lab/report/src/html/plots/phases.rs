@@ -3,10 +3,11 @@
 use maud::{Markup, html};
 use samovar_chart::axis::Axis;
 use samovar_chart::frame::{Extent, Key, Plot, Strip};
-use samovar_chart::shapes::{COLOURS, bar, colour, hinted, nudged_text, shortened};
+use samovar_chart::shapes::{COLOURS, bar, colour, hinted, shared_bar};
 use samovar_results::{Phases, grouped, phases};
 use samovar_results::{Results, text};
 
+use super::{VALUE_WIDTH, value};
 use crate::export::provenance;
 
 pub(super) fn plot(results: &Results, suite: &str) -> Option<Plot> {
@@ -19,10 +20,14 @@ pub(super) fn plot(results: &Results, suite: &str) -> Option<Plot> {
     let coloured: Vec<_> = names.iter().take(COLOURS).map(|it| it.0).collect();
 
     let axis = Axis::linear(all.iter().flat_map(|it| [it.total(), it.headline.median]));
-    let strip = |phases| Strip { height: 58.0, drawing: row(phases, &coloured, axis) };
+    let strips = |phases: &Phases| {
+        let heading = format!("{}: {}", phases.headline.variant, phases.headline.id());
+        [Strip::Words(heading, "heading"), Strip::Drawing(row(phases, &coloured, axis), 38.0)]
+    };
     let mut keys = vec![Key::block("sample", &headline)];
     keys.extend(coloured.iter().map(|name| Key::block(&class(name, &coloured), name)));
     keys.extend((names.len() > COLOURS).then(|| Key::block("margin", "other phases")));
+    keys.extend(all.iter().any(|it| it.headline.modelled_share > 0.0).then(Key::modelled));
     let reading =
         format!("The thin bar is the median of {headline}, and the thick one its phases.");
     Some(Plot {
@@ -30,9 +35,9 @@ pub(super) fn plot(results: &Results, suite: &str) -> Option<Plot> {
         title: "Time by phase".into(),
         caption: [vec![reading], provenance(results, all.iter().map(|it| it.headline))].concat(),
         keys,
-        extent: Extent { left: 0.0, right: 72.0, least_width: 0.0 },
+        extent: Extent { left: 0.0, right: VALUE_WIDTH, least_width: 0.0 },
         wide: true,
-        strips: all.iter().map(strip).collect(),
+        strips: all.iter().flat_map(strips).collect(),
     })
 }
 
@@ -50,14 +55,12 @@ fn row(phases: &Phases, coloured: &[&str], axis: Axis) -> Markup {
         done += seconds;
         let [start, end] = [done - seconds, done].map(|it| axis.position(it));
         let hint = format!("{name}: {}", text::quantity(*seconds, "s"));
-        hinted(&hint, bar(start, end, 46.0, 16.0, &class(name, coloured)))
+        hinted(&hint, bar(start, end, 26.0, 16.0, &class(name, coloured)))
     };
-    let heading = format!("{}: {}", headline.variant, headline.id());
     html! {
-        (nudged_text(0.0, 0.0, 20.0, "heading", &shortened(&heading, 90)))
-        (bar(0.0, axis.position(headline.median), 31.0, 6.0, "sample"))
-        (nudged_text(1.0, 70.0, 35.0, "end", &text::quantity(headline.median, "s")))
+        (shared_bar([0.0, axis.position(headline.median)], headline.modelled_share, 9.0, 6.0, "sample"))
+        (value(13.0, "", &text::quantity(headline.median, "s")))
         @for segment in parts.into_iter().map(segment) { (segment) }
-        (nudged_text(1.0, 70.0, 51.0, "end", &text::quantity(phases.total(), "s")))
+        (value(31.0, "", &text::quantity(phases.total(), "s")))
     }
 }

@@ -46,6 +46,22 @@ impl Suite for Boundary {
         "The cost of crossing an enclave's boundary, and of mitigations against side channels"
     }
 
+    fn terms(&self) -> &'static [(&'static str, &'static str)] {
+        &[
+            ("ecall", "one very short call into the enclave"),
+            ("pure_ocall", "one very short call out of the enclave"),
+            ("pingpong", "a call in that makes a call out"),
+            ("untrusted_file", "a call that reads a small file through the host"),
+            ("sealed_file", "a call that reads and decrypts a small file"),
+            ("crypto", "a call that hashes a buffer and derives a key"),
+            ("switchless", "a call through shared memory to a thread that stays inside"),
+            ("round_trip", "entering and leaving with no modelled time"),
+            ("payload", "a call that copies a buffer in and out"),
+            ("random_access", "reading memory at random places"),
+            ("store_bypass", "a loop that stores and then loads"),
+        ]
+    }
+
     fn arguments(&self, command: clap::Command) -> clap::Command {
         Arguments::augment_args(command)
     }

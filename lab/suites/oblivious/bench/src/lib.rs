@@ -10,6 +10,9 @@ use samovar_oblivious_core::{Algorithm, RECORD_SIZE, heap_size};
 /// These are 64 MiB, more than a core has of any cache, and a quarter of the time of 2^20.
 const HEADLINE_RECORDS: u64 = 1 << 18;
 
+/// What a report says of the peer.
+pub const PEER_NOTE: &str = "another oblivious library, on plain Linux";
+
 /// Oblivious algorithms on every back end, beside a peer.
 struct Oblivious;
 
@@ -32,6 +35,10 @@ impl Suite for Oblivious {
 
     fn about(&self) -> &'static str {
         "Oblivious sorting, compaction, expansion, shuffling and Waksman networks, beside rostl-sort"
+    }
+
+    fn terms(&self) -> &'static [(&'static str, &'static str)] {
+        &[("sort", "sorting records without revealing their order")]
     }
 
     fn arguments(&self, command: clap::Command) -> clap::Command {
@@ -77,13 +84,14 @@ fn case(
 ) -> Result<Case> {
     let [ours, peer] = jobs(name, algorithm, records)?;
     let peer = matches!(algorithm, Algorithm::Sort | Algorithm::Compact | Algorithm::Expand)
-        .then(|| Variant::new("rostl", Metered::job("native", peer)));
+        .then(|| Variant::new("rostl", Metered::job("native", peer)).note(PEER_NOTE));
     let case = Case::new(name).param("records", records).param("record_bytes", RECORD_SIZE);
     if algorithm == Algorithm::SortOnTwo {
         // A thread that has done its part may not have left the enclave when the next starts.
         let two = Job { threads: 4, ..ours };
         let one = Job { args: vec!["sort".into(), records.to_string()], ..two.clone() };
-        let one = Variant::new("one_thread", Metered::job("native", one));
+        let one = Variant::new("one_thread", Metered::job("native", one))
+            .note("the same sort on one thread");
         return Ok(case.variants(request.on_backends(&two)).variant(one).cores(2));
     }
     Ok(case

@@ -17,7 +17,7 @@ pub(crate) fn variant(algorithm: Algorithm, records: u64) -> Option<Variant> {
             .with_modelled(Metric::seconds(), swaps * swap, 1.0)
             .with(Metric::lower_is_better("swap_seconds", "s").not_compared(), swap)
     });
-    Some(Variant::new("limit", trial))
+    Some(Variant::new("limit", trial).note("a modelled floor, from the time of one swap"))
 }
 
 /// It is exact for a power of two.
