@@ -24,7 +24,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         }
         "wander" => {
             let table: Vec<usize> = (0..1usize << 25).map(|it| it.wrapping_mul(0x9e3779b97f4a7c15) >> 7).collect();
-            println!("{}", (0..2_000_000).fold(1, |at, step| table[(at ^ step) % (1 << 25)]));
+            println!("{}", (0..6_000_000).fold(1, |at, step| table[(at ^ step) % (1 << 25)]));
         }
         "sparse" => (0..40).for_each(|_| drop(std::hint::black_box(vec![0u8; 40 << 20]))),
         "idle" => std::thread::sleep(std::time::Duration::MAX),
@@ -101,8 +101,11 @@ fn random_reads_are_predicted_to_take_twice_as_long_and_far_longer_if_they_page(
     };
     let options = ["--runs=3", "--heap-size=260M", "--hardening=none", "--on=native,sim"];
     let (ran, results) = bench(&options, "wander");
-    let lead = ran.succeeded().lines().take(3).collect::<String>();
-    assert!(lead.contains("not measured") && lead.contains("times as long on an Ice Lake enclave"));
+    let lead = ran.succeeded().lines().take(4).collect::<Vec<_>>().join(" ");
+    assert!(
+        lead.contains("not measured") && lead.contains("× as long in an Ice Lake enclave"),
+        "{lead}"
+    );
     let found = predicted(&results).unwrap();
     assert!(found["baseline"] == "native" && found["low"].as_f64() < found["ratio"].as_f64());
     assert!((1.5..2.2).contains(&factor(&results, "random memory access")), "{found}");

@@ -73,7 +73,7 @@ fn a_sealed_folder_of_format_1_opens_goes_on_and_shows_any_change() {
 fn a_sealed_folder_that_cannot_be_had_stops_the_start_or_the_signing() {
     let home = tempdir().unwrap();
     fs::write(home.path().join("services"), "").unwrap();
-    run(home.path(), &[], &["c"]).ran().refused(&["cannot use the sealed folder", "--sealed-dir"]);
+    run(home.path(), &[], &["c"]).ran().ended(1, &["cannot use the sealed folder", "--sealed-dir"]);
     samovar(["sign", "-o"]).args([home.path().join("a.sgxs"), image()]).ran().refused(&["--key"]);
 }
 
