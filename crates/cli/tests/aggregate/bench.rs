@@ -51,7 +51,8 @@ fn the_originals_settings_give_its_summary_and_its_plots() {
         "weak_speedup_efficiency",
     ] {
         let svg = fs::read_to_string(folder.path().join(format!("out/{plot}.svg"))).unwrap();
-        assert!(svg.contains("not hardware"), "{plot}");
+        let text: String = svg.split('<').filter_map(|it| Some(it.split_once('>')?.1)).collect();
+        assert!(text.contains("not hardware"), "{plot}");
     }
 
     fs::write(folder.path().join("summary.txt"), &ran.stdout).unwrap();

@@ -232,7 +232,7 @@ fn the_benchmark_gives_each_tee_its_stages_and_says_where_the_times_are_from() {
     }
     assert!(!ran.stdout.contains("was idle"));
     let report = fs::read_to_string(out.path().join("report.html")).unwrap();
-    assert!(report.contains("light switch: network (modelled and emulated)</text>"));
+    assert!(report.contains("light switch: network (modelled and emulated)</span><svg"));
     let csv = fs::read_to_string(out.path().join("events-tees.csv")).unwrap();
     let figure = |start: &str| -> f64 {
         csv.lines()

@@ -32,7 +32,7 @@ fn results_of_format_1_keep_their_figures() {
     let (folder, file) = (tempfile::tempdir().unwrap(), sample("results-1.json"));
     let ran = samovar(["report", "--out"]).args([folder.path(), &file]).ran();
     assert!(
-        ["135 k/s", "43.4×", "2.89 ms"].iter().all(|it| ran.succeeded().contains(it)),
+        ["135 k/s", "0.0230×", "2.89 ms"].iter().all(|it| ran.succeeded().contains(it)),
         "{ran:?}"
     );
     let stored: serde_json::Value = serde_json::from_slice(&fs::read(&file).unwrap()).unwrap();

@@ -42,7 +42,7 @@ fn every_plot_is_a_well_formed_svg_file_in_which_names_are_text() {
     let plots: Vec<_> = fs::read_dir(folder.path().join("plots")).unwrap().flatten().collect();
     assert_eq!(plots.len(), page.matches("<figure").count());
     for kind in
-        ["ratios", "boundary-seconds", "matrix-native", "speedup", "by-records", "latency-latency"]
+        ["peers", "boundary-seconds", "matrix-native", "speedup", "by-records", "latency-latency"]
     {
         assert!(
             plots.iter().any(|plot| plot.file_name().to_string_lossy().contains(kind)),

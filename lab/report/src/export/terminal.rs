@@ -12,13 +12,14 @@ fn line(lead: &str, sentence: &Sentence) -> String {
 
 pub(super) fn summary(results: &Results) -> String {
     let all = summaries(results);
-    let mut text = String::from_iter(summary::introduction(results).map(|it| line("", &it) + "\n"));
+    let mut text = String::new();
     for Summary { suite, headline, support, advice, .. } in &all {
         text += &format!("{}\n{}", paragraph("", &format!("{suite}:")), line("  ", headline));
         text.extend(support.iter().map(|it| line("  ", it)));
         text.extend(advice.iter().map(|it| line("  What to do: ", it)));
         text += "\n";
     }
+    text.extend(summary::introduction(results).map(|it| line("", &it) + "\n"));
     if all.iter().any(|it| !it.peers.is_empty()) {
         text += &format!("{PEERS}:\n");
         text.extend(all.iter().flat_map(|it| &it.peers).map(|it| line("  - ", it)));

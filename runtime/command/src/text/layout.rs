@@ -51,6 +51,18 @@ impl Table {
         Column { index, width, least, is_numeric: self.is_numeric(index) }
     }
 
+    /// The table with each row on one line, however long. Use it for a list that scripts read, or
+    /// from which a long word is copied.
+    pub fn unwrapped(&self) -> impl fmt::Display {
+        let columns: Vec<_> = (0..self.columns.len()).map(|index| self.column(index)).collect();
+        fmt::from_fn(move |out| {
+            [&self.columns]
+                .into_iter()
+                .chain(&self.rows)
+                .try_for_each(|row| write_row(out, "", &columns, row))
+        })
+    }
+
     /// Writes these columns. With `has_headings`, the first column of the table stands above its rows.
     fn write_part(
         &self,

@@ -90,6 +90,7 @@ impl Deployer {
                 .concat(),
             );
         }
+        let (modules, connections) = (modules.unwrapped(), connections.unwrapped());
         print(format!("{modules}\n{connections}\n{}", losses.join("\n")).trim_end());
         if is_well { Ok(()) } else { Err(Error::failed("not all of it is running; see above")) }
     }

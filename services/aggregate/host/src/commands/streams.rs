@@ -71,7 +71,7 @@ impl ListArgs {
             let count = last.count.to_string();
             table.row([name.to_string(), state.into(), count, sum, error, describe(&parameters)]);
         }
-        print(table.to_string().trim_end());
+        print(table.unwrapped().to_string().trim_end());
         Ok(())
     }
 }

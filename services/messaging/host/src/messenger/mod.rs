@@ -193,5 +193,5 @@ fn list(client: &Client) {
             it.address.to_string(),
         ]);
     }
-    print(table.to_string().trim_end());
+    print(table.unwrapped().to_string().trim_end());
 }
