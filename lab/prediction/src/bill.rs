@@ -72,8 +72,11 @@ impl Bill {
             (_, high) if high < 1.0 => Verdict::Better,
             _ => Verdict::Inconclusive,
         };
-        // As with measurements, a slowdown that was not shown is not split.
-        items.retain(|(_, added, _)| verdict == Verdict::Worse && added / time.value > SLIGHT);
+        // As with measurements, a slowdown that was not shown is not split. Noise casts no doubt on what
+        // is modelled.
+        let is_shown =
+            |kind: Kind| verdict == Verdict::Worse || kind == Kind::Modelled && time.value > margin;
+        items.retain(|(_, added, kind)| is_shown(*kind) && added / time.value > SLIGHT);
         items.sort_by(|one, other| other.1.total_cmp(&one.1));
         let cause = |(cause, added, kind): (Cause, f64, Kind)| PredictedCause {
             name: cause.name().into(),

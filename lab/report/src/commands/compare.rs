@@ -85,6 +85,13 @@ impl CompareArgs {
         for (side, results) in [("old", old), ("new", new)] {
             results.warnings.iter().for_each(|it| tell(format!("warning: {side} results: {it}")));
         }
+        for figure in missing.iter().filter(|_| self.allow_missing) {
+            tell(text::one_line(&format!(
+                "warning: the new results lack {} ({})",
+                figure.label(),
+                figure.metric
+            )));
+        }
         let costs =
             changes.iter().map(|it| (format!("{} ({})", it.new.label(), it.new.metric), it.cost));
         let outcome = threshold::hold(costs, self.threshold);

@@ -8,6 +8,9 @@ use super::{Sentence, amount, certainty, modelled};
 /// A smaller slowdown is not worth any work.
 const NEGLIGIBLE: f64 = 1.1;
 
+/// A case that is this much slower than the one that leads is told beside it.
+const FAR_WORSE: f64 = 1.25;
+
 pub(super) struct Lead {
     pub(super) headline: Sentence,
     pub(super) support: Vec<Sentence>,
@@ -30,7 +33,7 @@ pub(super) fn lead(results: &Results, suite: &str, ratios: &[&Comparison]) -> Op
     let mut ratios = ratios.to_vec();
     ratios.sort_by_key(|it| rank(it));
     let (first, prediction) = (*ratios.first()?, prediction_of(ratios[0]));
-    let (of_case, rest): (Vec<_>, Vec<_>) =
+    let (of_case, mut rest): (Vec<_>, Vec<_>) =
         ratios.iter().copied().partition(|it| it.id() == first.id());
     let subject = |id: &CaseId| subject(results, suite, id, &ratios);
 
@@ -42,8 +45,21 @@ pub(super) fn lead(results: &Results, suite: &str, ratios: &[&Comparison]) -> Op
             measured(results, subject(&first.id()), first)
         }
     };
+    let mut what_to_do = advice(results, first, prediction);
+    let ratio = |it: &Comparison| results.cost(it).ratio;
+    let is_far_worse = |at: &usize| {
+        results.cost(rest[*at]).verdict == Verdict::Worse
+            && ratio(rest[*at]) > FAR_WORSE * ratio(first)
+    };
+    let worst = (0..rest.len())
+        .filter(is_far_worse)
+        .max_by(|a, b| ratio(rest[*a]).total_cmp(&ratio(rest[*b])));
+    if let Some(worst) = worst.map(|at| rest.remove(at)) {
+        support.push(measured(results, subject(&worst.id()), worst));
+        what_to_do = advice(results, worst, prediction_of(worst));
+    }
     let further = rest.iter().map(|it| measured(results, subject(&it.id()), it)).collect();
-    Some(Lead { headline, support, advice: advice(results, first, prediction), further })
+    Some(Lead { headline, support, advice: what_to_do, further })
 }
 
 /// The case in words. Its parameters are given only if they set it apart from another.
@@ -91,8 +107,9 @@ fn advice(results: &Results, ratio: &Comparison, prediction: Option<&Prediction>
         (None, _) if cost.verdict == Verdict::Inconclusive && cost.interval.is_some_and(|it| it.1 > NEGLIGIBLE) => {
             "Run it again on a quieter machine, or with more `--runs`.".into()
         }
-        _ if predicted.unwrap_or(cost.ratio) < NEGLIGIBLE => "Nothing. The enclave adds little to such work.".into(),
+        _ if predicted.unwrap_or(cost.ratio) < NEGLIGIBLE => "Nothing. The enclave adds under 10% to such work.".into(),
         (_, Some(PredictedCause { name, saves_share, remedy, .. })) => {
+            let name = name.replace("transitions", "entering and leaving the enclave");
             format!("To save the {} of the time that goes to {name}, {remedy}.", percent(*saves_share))
         }
         _ if share > (1.0 - cost.ratio.recip()) / 2.0 => {

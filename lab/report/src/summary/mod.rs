@@ -15,7 +15,7 @@ const MOST_SENTENCES: usize = 6;
 /// What stands above the predictions for single cases.
 pub(crate) const PREDICTED: &str = "Predicted for SGX hardware (modelled, not measured)";
 /// What stands above the comparisons with peers.
-pub(crate) const PEERS: &str = "Beside other software, which is no cost of an enclave";
+pub(crate) const PEERS: &str = "Compared with other software (not an enclave's cost)";
 
 /// What one suite found.
 pub(crate) struct Summary<'a> {
@@ -68,11 +68,15 @@ impl<'a> Summary<'a> {
 /// Says what an enclave is, and what the back ends' names mean, if they have been compared.
 pub(crate) fn introduction(results: &Results) -> Option<Sentence> {
     results.comparisons.iter().any(|it| results.role(it) == Role::Enclave).then(|| {
-        Sentence::marked(
+        let enclave = match results.measurements.iter().any(|it| it.variant == "sgx") {
+            true => "on hardware (`sgx`) or in Samovar's simulator (`sim`)",
+            false => "in Samovar's simulator (`sim`), and not on SGX hardware",
+        };
+        Sentence::marked(&format!(
             "An SGX enclave hides a program's memory from the machine that runs it, and that costs \
-             time. The same code ran as a plain Linux program (`native`) and as an enclave, in \
-             Samovar's simulator (`sim`) or on hardware (`sgx`). A ratio above 1 always means slower.",
-        )
+             time. The same code ran as a plain Linux program (`native`) and as an enclave, {enclave}. \
+             A ratio above 1 always means slower."
+        ))
     })
 }
 
@@ -80,6 +84,9 @@ pub(crate) fn introduction(results: &Results) -> Option<Sentence> {
 fn amount(cost: &[Cost], metric: &str) -> Sentence {
     let ratios = cost.iter().map(|it| times(it.ratio)).collect::<Vec<_>>().join(" to ");
     match cost[0].is_time {
+        true if metric.contains("cpu") => {
+            Sentence::from("takes ").strong(ratios).then(" as much processor time")
+        }
         true => Sentence::from("takes ").strong(ratios).then(" as long"),
         false => Sentence::from("costs ")
             .strong(ratios)

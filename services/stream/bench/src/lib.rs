@@ -59,9 +59,14 @@ impl Suite for Stream {
             ("pipelined", "answering a steady stream of lines over TLS"),
             ("waiting", "answering a client that waits for each reply"),
             ("latency", "answering lines that come at a fixed rate"),
+            ("weak", "serving a load that grows with the threads"),
+            ("strong", "serving a fixed load that the threads share"),
             ("startup", "starting the server"),
             ("connections", "holding many connections open"),
-            ("throughput", "the lines that are answered in a second"),
+            (
+                "throughput",
+                "the lines that are answered in a second, each of which is a value under `--tree`",
+            ),
         ]
     }
 

@@ -33,7 +33,7 @@ struct CommandArgs {
     /// The exit statuses that count as success
     #[arg(long, value_name = "N", value_delimiter = ',', default_value = "0")]
     accept_status: Vec<u8>,
-    /// Accept every exit status. A command that is killed by a signal still fails
+    /// Accept every exit status but those that mean a missing command or a death by signal
     #[arg(short, long, conflicts_with = "accept_status")]
     ignore_failure: bool,
     #[command(flatten)]
@@ -59,8 +59,20 @@ impl Suite for Commands {
         false
     }
 
-    fn describe(&self, _: &Request<'_>) -> Description {
-        Description::default()
+    fn describe(&self, request: &Request<'_>) -> Description {
+        let Ok(CommandArgs { commands, name, .. }) = request.arguments() else {
+            return Description::default();
+        };
+        let named = naming::named(&commands, &name)
+            .unwrap_or_default()
+            .into_iter()
+            .filter(|(name, command)| name != command);
+        Description {
+            notes: named
+                .map(|(name, command)| format!("{name} is the command: {command}"))
+                .collect(),
+            ..Description::default()
+        }
     }
 
     fn cases(&self, request: &Request<'_>) -> Result<Vec<Case>> {
@@ -75,8 +87,11 @@ impl CommandArgs {
         let named = naming::named(&self.commands, &self.name)?;
         let (prepare, cleanup) =
             (self.each("prepare", &self.prepare)?, self.each("cleanup", &self.cleanup)?);
-        let accepted =
-            if self.ignore_failure { (0..=u8::MAX).collect() } else { self.accept_status.clone() };
+        let accepted = if self.ignore_failure {
+            (0..=u8::MAX).filter(|it| !matches!(it, 126 | 127 | 129..=192)).collect()
+        } else {
+            self.accept_status.clone()
+        };
         let mut cases = Vec::new();
         for setting in self
             .parameters

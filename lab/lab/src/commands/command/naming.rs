@@ -9,8 +9,11 @@ pub(super) fn named<'a>(
     arguments: &'a [String],
     names: &'a [String],
 ) -> Result<Vec<(String, &'a str)>> {
-    if names.len() > arguments.len() {
-        return Err(Error::usage("there are more names than commands; give each --name a command"));
+    if ![0, arguments.len()].contains(&names.len()) {
+        let which = if names.len() > arguments.len() { "more" } else { "fewer" };
+        return Err(Error::usage(format!(
+            "there are {which} names than commands; give one --name for each, in their order"
+        )));
     }
     let mut all: Vec<(String, &str)> = Vec::new();
     for (index, argument) in arguments.iter().enumerate() {
@@ -36,17 +39,26 @@ fn split(argument: &str) -> Result<(Option<&str>, &str)> {
     let head_words: Vec<_> = head.split_whitespace().collect();
     let runs = |at| rest.split_whitespace().nth(at).is_some_and(starts_a_command);
     let is_capital = |it: char| it.is_ascii_uppercase() || it.is_ascii_digit() || it == '_';
+    let is_variable = |name: &str| name.chars().all(|it| is_capital(it.to_ascii_uppercase()));
     match head_words[..] {
         // As in `make CC=clang`.
         [first, _, ..] if starts_a_command(first) => Ok((None, argument)),
         // As in `LC_ALL=C sort`.
-        [name] if name.chars().all(is_capital) && runs(1) && !runs(0) => Ok((None, argument)),
+        [name] if is_variable(name) && runs(1) && !runs(0) => Ok((None, argument)),
         // As in `RUST_LOG=info ./server`, where `info` is a program too.
         [name] if name.chars().all(is_capital) && name.contains('_') && runs(1) => {
             Err(Error::usage(format!(
                 "in {argument:?}, {name} may be a variable or the command's name; write `env` before a \
              variable, or give names with --name"
             )))
+        }
+        // As in `debug=true ./server`. These two programs take no arguments.
+        [name]
+            if is_variable(name)
+                && runs(1)
+                && ["true ", "false "].iter().any(|it| rest.starts_with(it)) =>
+        {
+            Ok((None, argument))
         }
         _ => Ok((Some(head.trim()), rest)),
     }
@@ -73,6 +85,8 @@ mod tests {
             "LC_ALL=C sort",
             "cd a && b c=d",
             "N=1 ./x",
+            "n=1 true",
+            "debug=true sleep 1",
         ] {
             assert_eq!(split(whole).unwrap(), (None, whole));
         }
@@ -82,5 +96,11 @@ mod tests {
             assert_eq!(split(&format!("{name}={command}")).unwrap(), (Some(name), command));
         }
         assert!(split("MY_MODE=true ./run").unwrap_err().to_string().contains("--name"));
+        assert!(
+            named(&["a".into(), "b".into()], &["new".into()])
+                .unwrap_err()
+                .to_string()
+                .contains("fewer")
+        );
     }
 }
