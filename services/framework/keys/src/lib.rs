@@ -2,6 +2,7 @@
 
 mod options;
 mod pairing;
+mod primes;
 mod reading;
 mod self_signed;
 

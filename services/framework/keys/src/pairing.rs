@@ -40,7 +40,7 @@ impl Contents {
         if chain.is_empty() {
             return Err(invalid("no certificate is for this key; give the two that go together"));
         }
-        Ok(KeyPair { chain, key })
+        Ok(KeyPair { chain, key: super::primes::in_order(key) })
     }
 }
 
