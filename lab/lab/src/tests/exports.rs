@@ -108,7 +108,7 @@ fn a_reused_folder_loses_its_old_plots_and_nothing_else() {
 fn the_summary_has_one_direction_and_keeps_peers_apart() {
     let folder = showcase::written(&showcase::results("sim"));
     let text = fs::read_to_string(folder.path().join("results.md")).unwrap();
-    let (opening, peers) = text.split_once("Beside other software").unwrap();
+    let (opening, peers) = text.split_once("Compared with other software").unwrap();
     assert!(opening.contains("Sorting records (records=1024) takes **1.2"), "{opening}");
     assert!(opening.matches("What to do: ").count() == 3 && !opening.contains("peer"), "{opening}");
     assert!(peers.lines().nth(2).unwrap().starts_with("- `peer` takes **2."), "{peers}");

@@ -21,8 +21,8 @@ pub(super) fn render(results: &Results, sections: &[Section<'_>]) -> Markup {
                 h2 { (one_line(summary.suite)) }
                 div {
                     p.headline { (prose(&summary.headline)) " " (link(anchor)) }
-                    @if let Some(advice) = &summary.advice { p.aside { b { "What to do: " } (prose(advice)) } }
                     @for sentence in &summary.support { p.aside.muted[summary.advice.is_some()] { (prose(sentence)) } }
+                    @if let Some(advice) = &summary.advice { p.aside { b { "What to do: " } (prose(advice)) } }
                 }
             }
         }

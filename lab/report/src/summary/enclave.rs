@@ -107,7 +107,7 @@ fn advice(results: &Results, ratio: &Comparison, prediction: Option<&Prediction>
         (None, _) if cost.verdict == Verdict::Inconclusive && cost.interval.is_some_and(|it| it.1 > NEGLIGIBLE) => {
             "Run it again on a quieter machine, or with more `--runs`.".into()
         }
-        _ if predicted.unwrap_or(cost.ratio) < NEGLIGIBLE => "Nothing. The enclave adds under 10% to such work.".into(),
+        _ if predicted.unwrap_or(cost.ratio) < NEGLIGIBLE => "Nothing. The enclave should add little to such work.".into(),
         (_, Some(PredictedCause { name, saves_share, remedy, .. })) => {
             let name = name.replace("transitions", "entering and leaving the enclave");
             format!("To save the {} of the time that goes to {name}, {remedy}.", percent(*saves_share))
