@@ -48,7 +48,7 @@ fn manifest(experiment: Experiment, port: u32) -> Manifest {
         message_bytes: experiment.bytes,
         threads: experiment.threads,
         epoch_milliseconds: 1000,
-        keep_epochs: experiment.epochs + 2,
+        keep_epochs: experiment.epochs + 4,
         grant_epochs: experiment.epochs + 2,
         patience_seconds: 600,
         precompute: experiment.precompute,

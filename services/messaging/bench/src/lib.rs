@@ -24,6 +24,7 @@ const SUITE: &str = "messaging";
 /// The subcommands of `samovar messaging`.
 #[derive(clap::Subcommand)]
 #[command(about = None, long_about = None)]
+#[allow(clippy::large_enum_variant, reason = "there is one in a run")]
 pub enum Command {
     #[command(flatten)]
     #[allow(missing_docs, reason = "clap would show it")]

@@ -45,11 +45,16 @@ fn measure(
     let mut simulator = Simulator::set_up(manifest, experiment, seed)?;
     let (mut walls, mut cpus, mut bytes, mut modelled) = (Vec::new(), Vec::new(), Vec::new(), 0.0);
     let (mut gaps, mut phases) = (Vec::new(), BTreeMap::<String, f64>::new());
+    let (folds, mut most_disk) = (experiment.online < experiment.clients, 0);
     let disk_before = probes.disk();
     for _ in 0..experiment.epochs {
         simulator.seal()?;
         let (before, cpu) = (probes.metrics()?, probes.cpu()?);
         let (wall, gap) = simulator.exchange()?;
+        // A fold goes on after its epoch, and is part of the servers' work.
+        while folds && probes.metrics()?.iter().any(|it| it.get("samovar_folding") == Some(1.0)) {
+            thread::sleep(Duration::from_millis(20));
+        }
         walls.push(wall.as_secs_f64());
         gaps.push(gap.as_secs_f64());
         cpus.push((probes.cpu()? - cpu).as_secs_f64());
@@ -65,6 +70,7 @@ fn measure(
             modelled += growth(Metrics::MODELLED) / f64::from(experiment.epochs);
         }
         simulator.check()?;
+        most_disk = most_disk.max(if folds { probes.disk() } else { 0 });
     }
     let disk = probes.disk().saturating_sub(disk_before) as f64 / f64::from(experiment.epochs);
     let started = Instant::now();
@@ -79,7 +85,11 @@ fn measure(
     sample = sample.with_modelled(cost("server_cpu_seconds", "s"), cpu.mean, share);
     sample = match experiment.online < experiment.clients {
         true => {
-            sample.with(cost("disk_bytes", "B"), disk).with(cost("catch_up_seconds", "s"), catch_up)
+            let for_each = most_disk as f64 / f64::from(experiment.clients - experiment.online);
+            (sample
+                .with(cost("disk_bytes", "B"), disk)
+                .with(cost("catch_up_seconds", "s"), catch_up))
+            .with(cost("most_disk_per_user", "B").not_compared(), for_each)
         }
         false => with_transfer(sample, wall.mean, share, bytes.max),
     };

@@ -154,13 +154,14 @@ impl Server {
         }
         let oldest = self.delivery.expire(self.epoch, self.manifest.keep_epochs, out);
         let mark = self.accounts.mark();
-        let state = self.state.store(self.epoch, oldest, &mark, out);
+        let state = self.state.store([self.epoch, oldest], &mark, &self.delivery.archive, out);
         let mail = self.delivery.store_offline(
             Issue { epoch: self.epoch, online, mark },
             &self.node,
             &mut self.accounts,
             out,
         );
+        self.delivery.tidy(out);
         self.phase = Phase::Storing(Some(mail.unwrap_or(state)));
         Ok(())
     }

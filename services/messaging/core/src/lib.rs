@@ -35,8 +35,8 @@ const CLIENTS_BUDGET: usize = 4 << 20;
 /// TLS sessions on each of two ports, beside those of peers.
 const CALLERS: usize = 512;
 
-/// For TLS sessions and their handshakes, batches, and the files that are being read.
-const BASE_HEAP: usize = 56 << 20;
+/// For TLS sessions and their handshakes, batches, and the files that are being read or folded.
+const BASE_HEAP: usize = (56 << 20) + 4 * storage::BATCH_BYTES;
 
 /// For each account: its keys, its login, and its share of what is being loaded.
 const ACCOUNT_HEAP: usize = 256;
@@ -97,10 +97,11 @@ impl Setup {
         let shape = self.manifest.shape()?;
         let longest = samovar_messaging_protocol::data::longest_frame(&shape);
         let server = Sealed::new(
-            Server::new(&self.manifest, &shape, &self.placement, pace)?,
+            Server::new(&self.enclave, &self.manifest, &shape, &self.placement, pace)?,
             self.key.clone(),
         )
         .never_appending_to(storage::is_mail_file)
+        .sealing_only_heads_of(storage::is_mail_file)
         .surviving_damage_to(storage::is_mail_file);
         let server = Frames::new(adapter(Box::new(server), PEERS), DATA, longest)
             .with_budget(CLIENTS_BUDGET);

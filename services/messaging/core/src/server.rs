@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use samovar_messaging_protocol::routing::{Node, Shape, UserId};
 use samovar_messaging_protocol::{Directory, Lineage, Manifest, Placement, Port};
 use samovar_service::{Connection, Event, Failure, Outbox, Service, Time};
+use samovar_trust::Enclave;
 
 use crate::cluster::{LEADER, Leader, Links};
 use crate::control::Desk;
@@ -24,6 +25,7 @@ pub(crate) mod timer {
 }
 
 pub(crate) struct Server {
+    enclave: Enclave,
     pub manifest: Manifest,
     pub pace: &'static dyn Pace,
     pub shape: Shape,
@@ -54,6 +56,7 @@ pub(crate) struct Server {
 
 impl Server {
     pub fn new(
+        enclave: &Enclave,
         manifest: &Manifest,
         shape: &Shape,
         placement: &Placement,
@@ -67,6 +70,7 @@ impl Server {
             return Err("give an address for each server".into());
         }
         Ok(Self {
+            enclave: enclave.clone(),
             manifest: manifest.clone(),
             pace,
             shape: shape.clone(),
@@ -132,9 +136,9 @@ impl Server {
             }
         } else if !self.state.is_loading() {
             self.delivery.on_loaded(event, &mut self.accounts, out);
-        } else if let Some((last, oldest)) = self.state.on_loaded(event, &self.accounts)? {
-            self.epoch = last;
-            self.delivery.resume(oldest, last);
+        } else if let Some(stored) = self.state.on_loaded(event, &self.accounts)? {
+            self.epoch = stored.epoch;
+            self.delivery.resume(stored, &self.enclave, &mut self.accounts)?;
             out.gauge("accounts", self.node.accounts().into());
             for (kind, address) in [CONTROL, DATA, PEERS].into_iter().zip(&self.listen) {
                 out.listen(kind, address);

@@ -65,12 +65,18 @@ pub enum ToClient {
 pub struct Mail {
     /// The server uses each once in its life, so no nonce repeats, whatever its disk shows it.
     pub serial: u64,
-    /// The mailboxes' epoch.
+    /// The mailboxes' epoch, or [`BACKLOG`](Self::BACKLOG).
     pub epoch: u64,
-    /// How many users uploaded in it, or 0 if that is not known.
+    /// How many users uploaded in it, or 0 if that is not known. For a row of a backlog, how many
+    /// epochs the backlog stands for.
     pub online: u32,
     /// Whether it has just ended, and has not waited on disk.
     pub is_live: bool,
+}
+
+impl Mail {
+    /// The epoch that marks a row of a [backlog](samovar_messaging_routing::Backlog). Real ones begin at 1.
+    pub const BACKLOG: u64 = 0;
 }
 
 /// The length of a sealed upload.

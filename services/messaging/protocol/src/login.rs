@@ -84,8 +84,14 @@ impl Login {
     /// Opens a mailbox in place.
     pub fn open_mailbox<'a>(&self, mail: &Mail, entry: &'a mut [u8]) -> Option<&'a [u8]> {
         let (mailbox, tag) = entry.split_last_chunk_mut()?;
-        let cipher = self.cipher(Use::Mailbox, mail.serial);
-        cipher.decrypt_in_place(mailbox, tag, &bound(mail)).ok().map(|()| &*mailbox)
+        self.open_apart(mail, mailbox, tag).map(|()| &*mailbox)
+    }
+
+    /// The same for a mailbox that does not lie beside its tag. One that does not open becomes zeros.
+    pub fn open_apart(&self, mail: &Mail, mailbox: &mut [u8], tag: &[u8; TAG]) -> Option<()> {
+        let opened =
+            self.cipher(Use::Mailbox, mail.serial).decrypt_in_place(mailbox, tag, &bound(mail));
+        opened.inspect_err(|_| mailbox.fill(0)).ok()
     }
 
     /// Part of the pass is in the nonce, so that one guess at a key tests one user and not all.

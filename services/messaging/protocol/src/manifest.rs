@@ -176,7 +176,7 @@ impl Manifest {
         for (name, value, range) in [
             ("threads", self.threads, 1..=256),
             ("epoch-milliseconds", self.epoch_milliseconds, 20..=120_000),
-            ("keep-epochs", self.keep_epochs, 1..=1_000_000),
+            ("keep-epochs", self.keep_epochs, 1..=1_000_000_000),
             ("patience-seconds", self.patience_seconds, 1..=3600),
             ("close-at-uploads", self.close_at_uploads.unwrap_or(1), 1..=self.users.max(1)),
         ] {

@@ -5,6 +5,7 @@
 //! `docs/internals/routing.md` gives the rounds, what is public, and proofs of the bounds.
 
 mod address;
+mod backlog;
 mod buffers;
 mod error;
 mod keys;
@@ -15,10 +16,13 @@ mod plan;
 mod rounds;
 mod shape;
 mod steps;
+mod wiped;
 
+pub use backlog::Backlog;
 pub use error::Error;
 pub use layout::{GrantReply, GrantRequest, LayoutError, Mailbox, Token, Upload};
 pub use node::Node;
 pub use parameters::{Limits, Parameters, Roles, ShapeError};
 pub use plan::Census;
 pub use shape::{Shape, UserId};
+pub use wiped::Wiped;

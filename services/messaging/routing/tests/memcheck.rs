@@ -14,7 +14,7 @@ fn reports(case: &str) -> Option<String> {
 
 #[test]
 fn kernels_and_epochs_get_no_report() {
-    for case in ["kernels", "token", "id", "prepared"] {
+    for case in ["kernels", "backlog", "token", "id", "prepared"] {
         let Some(reports) = reports(case) else { return };
         assert!(reports.is_empty(), "{case}: {reports}");
     }

@@ -20,7 +20,9 @@ pub(super) struct Folder {
     pub expendable: Expendable,
     most_open: usize,
     handle: File,
-    open: HashMap<String, RecordFile>,
+    /// Each with the count of `uses` when it was last used.
+    open: HashMap<String, (RecordFile, u64)>,
+    uses: u64,
     /// Each with the number of records that it still lacks.
     replacing: HashMap<String, (RecordFile, u64)>,
     has_new_names: bool,
@@ -68,6 +70,7 @@ impl Folder {
             expendable,
             most_open,
             open: HashMap::new(),
+            uses: 0,
             replacing: HashMap::new(),
             has_new_names: false,
             torn: Vec::new(),
@@ -94,7 +97,11 @@ impl Folder {
                 Err(cause) => return Err(failed(&path)(cause)),
             }
         }
-        Ok(self.open.get_mut(name))
+        self.uses += 1;
+        Ok(self.open.get_mut(name).map(|(file, used)| {
+            *used = self.uses;
+            file
+        }))
     }
 
     /// Returns whether the write is complete, which it is not within a replacement.
@@ -159,7 +166,7 @@ impl Folder {
 
     /// Makes every complete write durable.
     pub fn commit(&mut self) -> io::Result<()> {
-        for (name, file) in self.open.iter_mut().filter(|(_, file)| file.is_dirty) {
+        for (name, (file, _)) in self.open.iter_mut().filter(|(_, it)| it.0.is_dirty) {
             file.sync().map_err(failed(&self.path.join(name)))?;
         }
         if std::mem::take(&mut self.has_new_names) {
@@ -168,12 +175,14 @@ impl Folder {
         Ok(())
     }
 
+    /// Opening a file reads all of it, so the one that goes is the one that has been idle longest.
     fn hold(&mut self, name: &str, file: RecordFile) -> io::Result<()> {
         if self.open.len() >= self.most_open {
             self.commit()?;
-            self.open.clear();
+            let idlest = self.open.iter().min_by_key(|(_, it)| it.1).map(|it| it.0.clone());
+            self.open.remove(&idlest.unwrap_or_default());
         }
-        self.open.insert(name.into(), file);
+        self.open.insert(name.into(), (file, self.uses));
         Ok(())
     }
 }

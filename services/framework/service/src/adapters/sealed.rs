@@ -6,6 +6,13 @@
 //!
 //! Its label is the first two fields, its index and its file's name. A file gets a random
 //! `generation` when it is begun or replaced, and `least` is how many records it had then.
+//!
+//! Of a record that [the service has encrypted](Sealed::sealing_only_heads_of), only the head is,
+//! with the length of the rest in its label:
+//!
+//! ```text
+//! generation (16) | least (8) | 255 | the length of the next field (1) | the head, encrypted | the rest
+//! ```
 
 use std::collections::BTreeMap;
 
@@ -32,9 +39,16 @@ struct Books {
     key: DataKey,
     is_never_appended: fn(&str) -> bool,
     is_expendable: fn(&str) -> bool,
+    is_self_sealed: fn(&str) -> bool,
     files: BTreeMap<String, Tail>,
     loads: BTreeMap<Ticket, Load>,
 }
+
+/// How much of a record is sealed, if the service has encrypted the rest.
+const HEAD: usize = 96;
+
+/// No data key's ciphertext begins with this.
+const HEAD_ONLY: u8 = 255;
 
 type Origin = [u8; 24];
 
@@ -69,6 +83,10 @@ fn label(origin: &Origin, index: u64, file: &str) -> Vec<u8> {
     [origin, &index.to_le_bytes()[..], file.as_bytes()].concat()
 }
 
+fn label_of_head(label: &[u8], rest: &[u8]) -> Vec<u8> {
+    [label, &[HEAD_ONLY], &(rest.len() as u64).to_le_bytes()].concat()
+}
+
 fn damaged(file: &str, how: impl std::fmt::Display) -> String {
     format!("cannot open the stored file {file:?}: {how}")
 }
@@ -82,6 +100,7 @@ impl<S: Service> Sealed<S> {
                 key,
                 is_never_appended: |_| false,
                 is_expendable: |_| false,
+                is_self_sealed: |_| false,
                 files: BTreeMap::new(),
                 loads: BTreeMap::new(),
             },
@@ -102,19 +121,31 @@ impl<S: Service> Sealed<S> {
         self
     }
 
+    /// Seals only the length and the first 96 bytes of each record in files of these names. The service
+    /// must itself encrypt and authenticate the rest, which is then not done twice.
+    pub fn sealing_only_heads_of(mut self, names: fn(&str) -> bool) -> Self {
+        self.books.is_self_sealed = names;
+        self
+    }
+
     fn translate(&mut self, now: Time, event: Event, out: &mut Outbox) -> Result<(), String> {
         match event {
             // The host has set that file aside, and has said so.
             Event::Loaded { ticket, record: [], .. } if self.books.may_lose(ticket) => {}
             Event::Loaded { ticket, index, record } => {
-                let record = match self.books.open(ticket, index, record) {
+                let (head, rest) = match self.books.open(ticket, index, record) {
                     Err(cause) if self.books.may_lose(ticket) => {
                         out.log(Level::Error, LOST, &[("cause", &cause)]);
-                        Vec::new().into()
+                        Default::default()
                     }
                     opened => opened?,
                 };
-                self.tell(now, Event::Loaded { ticket, index, record: &record }, out);
+                let joined = (!rest.is_empty()).then(|| [&head, rest].concat());
+                self.tell(
+                    now,
+                    Event::Loaded { ticket, index, record: joined.as_ref().unwrap_or(&head) },
+                    out,
+                );
                 return Ok(());
             }
             Event::LoadEnded { ticket, records } => {
@@ -154,16 +185,26 @@ impl Books {
         self.loads.get(&ticket).is_some_and(|load| (self.is_expendable)(&load.file))
     }
 
-    fn open(
+    /// Returns what was sealed, and what follows it.
+    fn open<'a>(
         &mut self,
         ticket: Ticket,
         index: u64,
-        stored: &[u8],
-    ) -> Result<samovar_trust::Zeroizing<Vec<u8>>, String> {
+        stored: &'a [u8],
+    ) -> Result<(samovar_trust::Zeroizing<Vec<u8>>, &'a [u8]), String> {
         let Load { file, origin: seen, .. } = self.loads.get_mut(&ticket).ok_or(UNASKED)?;
         let parts = stored.split_first_chunk().filter(|(it, _)| *seen.get_or_insert(**it) == **it);
         let (origin, sealed) = parts.ok_or_else(|| damaged(file, MIXED))?;
-        self.key.decrypt(&label(origin, index, file), sealed).map_err(|cause| damaged(file, cause))
+        let label = label(origin, index, file);
+        let (label, (sealed, rest)) = match sealed {
+            [HEAD_ONLY, len, both @ ..] if (self.is_self_sealed)(file) => {
+                let parts =
+                    both.split_at_checked((*len).into()).ok_or_else(|| damaged(file, MIXED))?;
+                (label_of_head(&label, parts.1), parts)
+            }
+            _ => (label, (sealed, &[][..])),
+        };
+        self.key.decrypt(&label, sealed).map(|it| (it, rest)).map_err(|cause| damaged(file, cause))
     }
 
     fn end(&mut self, ticket: Ticket, records: u64) -> Result<(), String> {
@@ -193,9 +234,18 @@ impl Books {
     fn seal(&mut self, file: &str, record: &[u8]) -> Result<Vec<u8>, String> {
         let unknown = || format!("the service must load the file {file:?} before appending to it");
         let tail = self.files.get_mut(file).ok_or_else(unknown)?;
-        let sealed = self.key.encrypt(&label(&tail.origin, tail.records, file), record);
+        let label = label(&tail.origin, tail.records, file);
+        let encrypt =
+            |label: &[u8], plain| self.key.encrypt(label, plain).map_err(|cause| cause.to_string());
+        let stored = match record.split_at_checked(HEAD).filter(|_| (self.is_self_sealed)(file)) {
+            Some((head, rest)) => {
+                let head = encrypt(&label_of_head(&label, rest), head)?;
+                let len = u8::try_from(head.len()).expect("a nonce and a tag are short");
+                [&tail.origin[..], &[HEAD_ONLY, len], &head, rest].concat()
+            }
+            None => [&tail.origin[..], &encrypt(&label, record)?].concat(),
+        };
         tail.records = tail.records.saturating_add(1);
-        let stored = [&tail.origin[..], &sealed.map_err(|cause| cause.to_string())?].concat();
         if tail.records >= least(tail.origin) && (self.is_never_appended)(file) {
             self.files.remove(file);
         }

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 use samovar_command::{Error, Result};
 use samovar_messaging_protocol::Manifest;
-use samovar_messaging_protocol::routing::Shape;
+use samovar_messaging_protocol::routing::{Backlog, Shape};
 
 use super::Experiment;
 use crowd::Crowd;
@@ -121,7 +121,15 @@ impl<'a> Simulator<'a> {
             return Ok(());
         }
         self.follow(offline, self.first_measured)?;
-        (self.first_measured..self.epoch).try_for_each(|epoch| {
+        let at_once = Backlog::of(&self.shape).epochs as u64;
+        let folded = self.first_measured
+            ..(1 + (self.epoch - 1) / at_once * at_once).max(self.first_measured);
+        if !folded.is_empty() {
+            in_parallel(&mut self.ports, |port| {
+                port.check_backlogs(&self.shape, &self.crowd, folded.clone())
+            })?;
+        }
+        (folded.end..self.epoch).try_for_each(|epoch| {
             in_parallel(&mut self.ports, |port| port.download(&self.shape, epoch))?;
             self.check()
         })

@@ -7,7 +7,7 @@ use samovar_messaging_client::network::{DataLink, add_frame};
 use samovar_messaging_protocol::data::{
     Mail, ToClient, ToServer, mailbox_entry, per_frame, upload_entry,
 };
-use samovar_messaging_protocol::routing::{GrantReply, Mailbox, Shape, Token, UserId};
+use samovar_messaging_protocol::routing::{Backlog, GrantReply, Mailbox, Shape, Token, UserId};
 use samovar_messaging_protocol::{Manifest, write};
 
 use super::crowd::Crowd;
@@ -111,6 +111,40 @@ impl Port {
                 }
                 (other, _) => {
                     return Err(failed(format!("a server sent {other:?} in epoch {epoch}")));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Fetches and checks each user's backlog, which stands for these epochs.
+    pub fn check_backlogs(
+        &mut self,
+        shape: &Shape,
+        crowd: &Crowd,
+        epochs: Range<u64>,
+    ) -> Result<()> {
+        let Some(storage) = &mut self.storage else { return Ok(()) };
+        let (mut frame, mut body) = (Vec::new(), vec![0; shape.message_bytes()]);
+        for &user in &self.users {
+            for epoch in (epochs.start..).take(Backlog::of(shape).rows) {
+                let (ToClient::Mail(mail @ Mail { epoch: Mail::BACKLOG, .. }), at) =
+                    storage.receive(&mut frame).map_err(failed)?
+                else {
+                    return Err(failed(format!("the backlog of user {user} is cut short")));
+                };
+                let row = crowd.login(user).open_mailbox(&mail, &mut frame[at..]);
+                let row =
+                    row.ok_or_else(|| failed(format!("the backlog of user {user} does not open")))?;
+                if epochs.contains(&epoch) {
+                    crowd.check(
+                        user,
+                        epoch,
+                        Mailbox::new(shape, row).map_err(failed)?,
+                        &mut body,
+                    )?;
+                } else if row.iter().any(|it| *it != 0) {
+                    return Err(failed(format!("the backlog of user {user} holds too much")));
                 }
             }
         }

@@ -50,6 +50,10 @@ impl Accounts {
         }
     }
 
+    pub fn len(&self) -> usize {
+        self.priorities.len()
+    }
+
     pub fn is_loading(&self) -> bool {
         self.registrar.is_none()
     }
@@ -73,7 +77,6 @@ impl Accounts {
             return self.take(record, node);
         }
         self.end_run()?;
-        self.lockers.prepare();
         self.registrar = Some(Registrar::new(&self.seat, &self.mark())?);
         self.lineage.0.push((node.accounts(), self.tag()));
         Ok(())

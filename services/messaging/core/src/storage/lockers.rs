@@ -2,8 +2,8 @@
 //!
 //! An upgrade gives the data key to whichever image the operator approves, so the data key protects
 //! no mail. A server stores only an X25519 public key that it derives from the account's secret.
-//! Each instance draws a key pair of its own, and seals mailboxes under the key that the two agree
-//! on. A later instance can open them only once the user has logged in to it.
+//! Each [generation](super::archive) has a key pair of its own, and seals mail under the key that
+//! the two agree on. A later one can open that mail only once the user has logged in to it.
 
 use graviola::key_agreement::x25519::{PublicKey, StaticPrivateKey};
 use samovar_attest::Digest;
@@ -16,10 +16,20 @@ use zeroize::Zeroizing;
 /// An X25519 public key.
 pub(super) type Public = [u8; 32];
 
+/// Makes a key that is used by one instance only, or for one record only.
+pub(super) type Salt = [u8; 16];
+
+/// What goes with all that is sealed: the generation's key, and a salt. Format 2 has no salt.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Sealer {
+    pub public: Public,
+    pub salt: Option<Salt>,
+}
+
 pub(super) struct Lockers {
     own: StaticPrivateKey,
-    /// This instance's, which goes with all that it seals.
-    pub public: Public,
+    /// This instance's, for its mailboxes.
+    pub sealer: Sealer,
     all: Vec<Locker>,
 }
 
@@ -27,9 +37,9 @@ struct Locker {
     public: Public,
     /// Known once the user has registered or logged in at this instance.
     secret: Option<Key>,
-    /// What this instance seals with.
-    sealing: Option<Key>,
-    /// What was last opened with, and the instance that it is for.
+    /// What this generation has agreed on, and that with this instance's salt.
+    sealing: Option<[Key; 2]>,
+    /// What was last opened with, and the generation that it is for.
     opening: Option<(Public, Key)>,
 }
 
@@ -43,7 +53,7 @@ pub(super) fn public_key(secret: &Key) -> Public {
     private_key(secret).public_key().as_bytes()
 }
 
-/// The key between an instance and an account, from the private key of either. It depends on the
+/// The key between a generation and an account, from the private key of either. It depends on the
 /// account's index, as a host could add an account of its own with a copy of a user's public key.
 fn agree(
     own: &StaticPrivateKey,
@@ -57,7 +67,13 @@ fn agree(
     Some(Zeroizing::new(Digest::of(&parts).0).as_chunks::<16>().0[0].into())
 }
 
-/// The epoch is the nonce: an instance runs it once, and stores each of its mailboxes at most once.
+fn salted(key: &Key, salt: Option<Salt>) -> Key {
+    let Some(salt) = salt else { return key.clone() };
+    Zeroizing::new(Digest::of(&[b"samovar mail 3\0", &*key.0, &salt]).0).as_chunks::<16>().0[0]
+        .into()
+}
+
+/// The epoch is the nonce: an instance has its own salt, runs an epoch once, and stores each of its mailboxes at most once.
 fn as_mail(key: &Key, epoch: u64, online: u32) -> (Login, Mail) {
     (
         Login { pass: [0; 16], key: key.clone() },
@@ -68,16 +84,19 @@ fn as_mail(key: &Key, epoch: u64, online: u32) -> (Login, Mail) {
 impl Lockers {
     pub fn new(capacity: usize) -> Self {
         let own = StaticPrivateKey::from_array(&Zeroizing::new(random()));
-        Self { public: own.public_key().as_bytes(), own, all: Vec::with_capacity(capacity) }
+        let sealer = Sealer { public: own.public_key().as_bytes(), salt: Some(random()) };
+        Self { own, sealer, all: Vec::with_capacity(capacity) }
     }
 
     pub fn add(&mut self, public: Public, secret: Option<Key>) {
         self.all.push(Locker { public, secret, sealing: None, opening: None });
     }
 
-    /// Agrees on every key now, so that the first epoch need not.
-    pub fn prepare(&mut self) {
-        (0..self.all.len()).for_each(|index| _ = self.sealing_key(index));
+    /// Takes the generation's key, and agrees on every key now, so that the first epoch need not.
+    pub fn prepare(&mut self, private: &[u8; 32]) {
+        self.own = StaticPrivateKey::from_array(private);
+        self.sealer.public = self.own.public_key().as_bytes();
+        (0..self.all.len()).for_each(|index| _ = self.sealing_keys(index));
     }
 
     /// Whether this is the account's secret. If so, its mail can be opened from now on.
@@ -93,35 +112,66 @@ impl Lockers {
     }
 
     /// Only a host's own account can have a key that nothing agrees with. Its mail opens for nobody.
-    fn sealing_key(&mut self, index: usize) -> &Key {
+    fn sealing_keys(&mut self, index: usize) -> &[Key; 2] {
         let Locker { public, sealing, .. } = &mut self.all[index];
         sealing.get_or_insert_with(|| {
-            agree(&self.own, public, [&self.public, public], index)
-                .unwrap_or_else(|| random().into())
+            let agreed = agree(&self.own, public, [&self.sealer.public, public], index);
+            let agreed = agreed.unwrap_or_else(|| random().into());
+            [agreed.clone(), salted(&agreed, self.sealer.salt)]
         })
+    }
+
+    fn key(&mut self, index: usize, sealer: &Sealer) -> Option<Key> {
+        let (own, Locker { public, secret, opening, .. }) = (self.sealer, self.all.get_mut(index)?);
+        if sealer.public == own.public {
+            let [agreed, with_own_salt] = self.sealing_keys(index);
+            return Some(if *sealer == own {
+                with_own_salt.clone()
+            } else {
+                salted(agreed, sealer.salt)
+            });
+        }
+        if opening.as_ref().is_none_or(|(last, _)| *last != sealer.public) {
+            let both = [&sealer.public, &*public];
+            *opening =
+                Some((sealer.public, agree(&private_key(secret.as_ref()?), both[0], both, index)?));
+        }
+        Some(salted(&opening.as_ref()?.1, sealer.salt))
     }
 
     /// Seals, in place, a mailbox that has room for a tag after it.
     pub fn seal(&mut self, index: usize, epoch: u64, online: u32, entry: &mut [u8]) {
-        let (cipher, mail) = as_mail(self.sealing_key(index), epoch, online);
+        let (cipher, mail) = as_mail(&self.sealing_keys(index)[1], epoch, online);
         cipher.seal_mailbox(&mail, entry);
     }
 
-    /// Opens, in place, what the instance with the key `sealer` has sealed.
-    pub fn open<'a>(
+    /// The same under a new salt, for what may be sealed more than once in an epoch.
+    pub fn seal_afresh(
         &mut self,
         index: usize,
-        sealer: &Public,
+        (epoch, label): (u64, u32),
+        entry: &mut [u8],
+    ) -> Salt {
+        let salt = random();
+        let (cipher, mail) =
+            as_mail(&salted(&self.sealing_keys(index)[0], Some(salt)), epoch, label);
+        cipher.seal_mailbox(&mail, entry);
+        salt
+    }
+
+    /// Opens what `sealer` has sealed into `plain`, which is left as zeros if that fails.
+    pub fn open(
+        &mut self,
+        index: usize,
+        sealer: &Sealer,
         (epoch, online): (u64, u32),
-        entry: &'a mut [u8],
-    ) -> Option<&'a [u8]> {
-        let Locker { public, secret, opening, .. } = self.all.get_mut(index)?;
-        if opening.as_ref().is_none_or(|(last, _)| last != sealer) {
-            let key = agree(&private_key(secret.as_ref()?), sealer, [sealer, public], index)?;
-            *opening = Some((*sealer, key));
-        }
-        let (cipher, mail) = as_mail(&opening.as_ref()?.1, epoch, online);
-        cipher.open_mailbox(&mail, entry)
+        sealed: &[u8],
+        plain: &mut [u8],
+    ) -> Option<()> {
+        let (cipher, mail) = as_mail(&self.key(index, sealer)?, epoch, online);
+        let (bytes, tag) = sealed.split_last_chunk().filter(|it| it.0.len() == plain.len())?;
+        plain.copy_from_slice(bytes);
+        cipher.open_apart(&mail, plain, tag)
     }
 }
 
@@ -133,7 +183,7 @@ mod tests {
     fn an_account_with_a_copied_key_shares_no_key_stream_and_cannot_be_unlocked() {
         let (mut first, secret) = (Lockers::new(2), Key::from([1; 16]));
         (0..2).for_each(|_| first.add(public_key(&secret), None));
-        let [mut own, copy] = [0, 1].map(|index| {
+        let [own, copy] = [0, 1].map(|index| {
             let mut entry = [0; 80];
             first.seal(index, 7, 3, &mut entry);
             entry
@@ -143,9 +193,26 @@ mod tests {
         let mut later = Lockers::new(1);
         later.add(public_key(&secret), None);
         assert!(!later.unlock(0, &[2; 16].into()));
-        assert_eq!(later.open(0, &first.public, (7, 3), &mut own.clone()), None);
+        assert_eq!(later.open(0, &first.sealer, (7, 3), &own, &mut [0; 64]), None);
         assert!(later.unlock(0, &secret));
-        assert_eq!(later.open(0, &first.public, (8, 3), &mut own.clone()), None);
-        assert_eq!(later.open(0, &first.public, (7, 3), &mut own), Some(&[0; 64][..]));
+        assert_eq!(later.open(0, &first.sealer, (8, 3), &own, &mut [0; 64]), None);
+        assert_eq!(later.open(0, &first.sealer, (7, 3), &own, &mut [0; 64]), Some(()));
+    }
+
+    #[test]
+    fn a_restart_opens_its_generations_mail_and_repeats_no_key_stream() {
+        let [(first, one), (mut second, other)] = [(); 2].map(|()| {
+            let (mut lockers, mut entry) = (Lockers::new(1), [0; 80]);
+            lockers.add(public_key(&[1; 16].into()), None);
+            lockers.prepare(&[9; 32]);
+            lockers.seal(0, 7, 3, &mut entry);
+            (lockers, entry)
+        });
+        assert_ne!(one[..16], other[..16]);
+        let mut plain = [1; 64];
+        assert_eq!(
+            (second.open(0, &first.sealer, (7, 3), &one, &mut plain), plain),
+            (Some(()), [0; 64])
+        );
     }
 }

@@ -4,29 +4,30 @@
 //! Record `n` has those among the `n`th group of accounts, so it is found without an index:
 //!
 //! ```text
+//! 3 | users online (4) | mark (12) | the generation's key (32) | salt (16) | for each: as in 2
 //! 2 | users online (4) | mark (12) | the instance's key (32) | for each: place (1), mailbox, tag (16)
 //! 1 | users online (4) | mark (12) |                           for each: place (1), mailbox
 //! ```
 //!
-//! In format 2 each mailbox is [sealed to its account](super::lockers).
+//! From format 2 on, each mailbox is [sealed to its account](super::lockers). The files go once they
+//! have been folded into [backlogs](super::backlogs).
 
 use std::ops::Range;
 
 use samovar_messaging_protocol::TAG;
 use samovar_messaging_protocol::routing::{Node, Shape};
 use samovar_service::{Outbox, Ticket};
-use zeroize::Zeroizing;
 
 use super::Accounts;
 use super::accounts::Mark;
-use super::lockers::Public;
+use super::lockers::Sealer;
 
-const FORMAT: u8 = 2;
-const HEAD: usize = 49;
+const FORMAT: u8 = 3;
+const HEAD: usize = 65;
 const RECORD: usize = 32 << 10;
 
 /// How the names of the files of waiting mail begin.
-pub const MAIL_FILES: [&str; 2] = ["mail-", "late-"];
+pub const MAIL_FILES: [&str; 3] = ["mail-", "late-", "backlog-"];
 
 #[derive(Clone, Copy)]
 pub(super) enum Shelf {
@@ -74,13 +75,12 @@ impl MailFiles {
     ) -> Option<Ticket> {
         let last = marked.iter().rposition(|it| *it)?;
         let record = |(number, group): (usize, &[bool])| {
-            let mut record = Zeroizing::new(Vec::with_capacity(
-                HEAD + self.group * (1 + self.mailbox_len + TAG),
-            ));
+            let mut record = Vec::with_capacity(HEAD + self.group * (1 + self.mailbox_len + TAG));
             record.push(FORMAT);
             record.extend(online.to_le_bytes());
             record.extend(mark);
-            record.extend(accounts.lockers.public);
+            record.extend(accounts.lockers.sealer.public);
+            record.extend(accounts.lockers.sealer.salt.iter().flatten());
             for (place, _) in (0..=u8::MAX).zip(group).filter(|(_, is_marked)| **is_marked) {
                 record.push(place);
                 let (start, index) = (record.len(), number * self.group + usize::from(place));
@@ -125,7 +125,14 @@ impl MailFiles {
         let (_, rest) = rest.split_first_chunk().filter(|(it, _)| accounts.follow(it))?;
         let (sealer, entries, tag) = match format {
             1 => (None, rest, 0),
-            FORMAT => rest.split_first_chunk().map(|(key, entries)| (Some(key), entries, TAG))?,
+            2 => rest
+                .split_first_chunk()
+                .map(|(&public, rest)| (Some(Sealer { public, salt: None }), rest, TAG))?,
+            FORMAT => {
+                let (&public, rest) = rest.split_first_chunk()?;
+                let (&salt, entries) = rest.split_first_chunk()?;
+                (Some(Sealer { public, salt: Some(salt) }), entries, TAG)
+            }
             _ => return None,
         };
         Some(Group {
@@ -140,7 +147,7 @@ impl MailFiles {
 /// One record.
 pub(super) struct Group<'a> {
     pub online: u32,
-    sealer: Option<&'a Public>,
+    sealer: Option<Sealer>,
     first: usize,
     entries: std::slice::ChunksExact<'a, u8>,
 }
@@ -151,7 +158,7 @@ impl<'a> Group<'a> {
         self.entries.clone().map(|it| (self.first + usize::from(it[0]), &it[1..]))
     }
 
-    /// The mailbox in an entry, if it is intact and its user has logged in.
+    /// The mailbox in an entry, if it is intact and its key can be had.
     pub fn open(
         &self,
         (index, stored): (usize, &[u8]),
@@ -159,13 +166,10 @@ impl<'a> Group<'a> {
         accounts: &mut Accounts,
         mailbox: &mut [u8],
     ) -> Option<()> {
-        let mut stored = Zeroizing::new(stored.to_vec());
-        mailbox.copy_from_slice(match self.sealer {
-            Some(sealer) => {
-                accounts.lockers.open(index, sealer, (epoch, self.online), &mut stored)?
-            }
-            None => &stored,
-        });
-        Some(())
+        let Some(sealer) = &self.sealer else {
+            mailbox.copy_from_slice(stored);
+            return Some(());
+        };
+        accounts.lockers.open(index, sealer, (epoch, self.online), stored, mailbox)
     }
 }

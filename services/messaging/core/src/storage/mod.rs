@@ -4,6 +4,8 @@
 //! An upgrade hands the data key on, so nothing that it opens may show who talks to whom.
 
 mod accounts;
+mod archive;
+mod backlogs;
 mod delivery;
 mod lockers;
 mod mail;
@@ -11,6 +13,8 @@ mod registrar;
 mod state;
 
 pub(crate) use accounts::Accounts;
+use archive::Archive;
+pub(crate) use backlogs::BATCH_BYTES;
 pub(crate) use delivery::Delivery;
 pub use mail::MAIL_FILES;
 pub(crate) use mail::{Issue, is_mail_file};

@@ -13,6 +13,8 @@ use samovar_messaging_protocol::{Code, Manifest, Role, Server};
 
 use super::read_manifest;
 
+const KEEP: Duration = Duration::from_hours(30 * 24);
+
 const HEADING: &str = "# A Samovar messaging cluster. Give this file to every server and every user.\n\
     # Addresses may be edited. After any other change, run `samovar messaging init --from` on it.\n\n";
 
@@ -56,17 +58,17 @@ pub(super) struct Settings {
     /// The time from one epoch to the next
     #[arg(long, value_name = "TIME", default_value = "1s", value_parser = time)]
     epoch: Duration,
-    /// How long mail waits for a user who is offline
-    #[arg(long, value_name = "EPOCHS", default_value = "86400")]
-    keep: u32,
+    /// How long mail waits for a user who is offline [default: as many as make 30 days]
+    #[arg(long, value_name = "EPOCHS")]
+    keep: Option<u32>,
     /// How long a contact's slot is granted for
     #[arg(long, value_name = "EPOCHS", default_value = "86400")]
     grant: u32,
     /// Messages to contacts in an epoch, and slots for them
     #[arg(long, value_name = "SEND,RECEIVE", default_value = "2,8", value_parser = limits)]
     token_limits: Limits,
-    /// Messages to anyone in an epoch, and slots for them
-    #[arg(long, value_name = "SEND,RECEIVE", default_value = "1,2", value_parser = limits)]
+    /// Messages to anyone in an epoch, and slots for them, which is how many strangers can write at once
+    #[arg(long, value_name = "SEND,RECEIVE", default_value = "1,24", value_parser = limits)]
     id_limits: Limits,
     /// Give up on an epoch when a server is silent for this long
     #[arg(long, value_name = "TIME", default_value = "10s", value_parser = time)]
@@ -140,7 +142,9 @@ impl Settings {
             message_bytes: self.bytes,
             threads: self.threads,
             epoch_milliseconds: self.epoch.as_millis().try_into().unwrap_or(u32::MAX),
-            keep_epochs: self.keep,
+            keep_epochs: self.keep.unwrap_or_else(|| {
+                (KEEP.as_millis() / self.epoch.as_millis().max(1)).try_into().unwrap_or(u32::MAX)
+            }),
             grant_epochs: self.grant,
             patience_seconds: self
                 .patience

@@ -7,6 +7,7 @@ use samovar_kubernetes::{DATA, FILES, Fleet, KubernetesOptions, NUMBER, Port};
 use samovar_launch::Program;
 use samovar_messaging_protocol::Manifest;
 use samovar_messaging_protocol::data::mailbox_entry;
+use samovar_messaging_protocol::routing::Backlog;
 
 use super::read_manifest;
 
@@ -78,9 +79,10 @@ impl KubernetesArgs {
     }
 }
 
-/// With every user offline, and an eighth more for sealing and for files that have yet to expire.
+/// With every user offline, and as much again for a fold that lags and for an earlier release's mail.
 fn most_mail(manifest: &Manifest) -> Result<u64> {
     let shape = manifest.shape().map_err(Error::usage)?;
-    let epoch = shape.capacity(shape.storage_servers()[0]) * mailbox_entry(&shape);
-    Ok(((epoch + epoch / 8) as u64).saturating_mul(manifest.keep_epochs.into()))
+    let backlog = Backlog::of(&shape);
+    let for_each = backlog.lens().iter().sum::<usize>() + backlog.epochs * mailbox_entry(&shape);
+    Ok(2 * for_each as u64 * shape.capacity(shape.storage_servers()[0]) as u64)
 }

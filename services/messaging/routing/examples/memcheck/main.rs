@@ -1,6 +1,7 @@
 //! Runs oblivious code with its secrets marked undefined, so that valgrind's memcheck reports any
 //! branch or address that depends on one. `tests/memcheck.rs` builds it and judges the reports.
 
+mod backlog;
 mod epoch;
 mod kernels;
 
@@ -15,6 +16,7 @@ fn main() -> ExitCode {
     let off = Limits::OFF;
     match std::env::args().nth(1).as_deref() {
         Some("kernels") => kernels::run(),
+        Some("backlog") => backlog::run(),
         Some("token") => [one, several].into_iter().for_each(|it| epoch::run(it, off, false)),
         Some("id") => [one, several].into_iter().for_each(|it| epoch::run(off, it, false)),
         // Only here does memcheck believe `Choice::declassify`.
@@ -34,7 +36,7 @@ fn main() -> ExitCode {
         }
         _ => {
             eprintln!(
-                "usage: valgrind memcheck kernels|token|id|prepared|leaky-branch|leaky-address|leaky-order"
+                "usage: valgrind memcheck kernels|backlog|token|id|prepared|leaky-branch|leaky-address|leaky-order"
             );
             return ExitCode::from(2);
         }

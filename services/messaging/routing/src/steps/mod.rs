@@ -12,6 +12,7 @@
 pub(crate) mod admit;
 pub(crate) mod deal;
 pub(crate) mod deliver;
+pub(crate) mod fold;
 pub(crate) mod forward;
 pub(crate) mod grants;
 pub(crate) mod headers;

@@ -1,16 +1,16 @@
 //! Mail from the disk, a part of an epoch at a time, at the pace at which its connection reads.
 //!
-//! Where none was stored, a mailbox of zeros goes in its place. So the size depends only on the
-//! number of epochs. One that may have been in a damaged record is marked as lost.
+//! Where none was stored, a mailbox of zeros goes in its place. So the size depends only on which
+//! epochs were missed. One that may have been in a damaged record is marked as lost.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 
-use samovar_messaging_protocol::routing::Mailbox;
+use samovar_messaging_protocol::routing::{Mailbox, Wiped};
 use samovar_service::{Connection, Event, Outbox, Ticket};
-use zeroize::Zeroizing;
 
 use super::Delivery;
+use super::rows::Rows;
 use crate::storage::Accounts;
 
 /// The records of each file in one fetch.
@@ -23,6 +23,7 @@ const AT_ONCE: usize = 8;
 pub(super) struct Fetches {
     /// By the ticket of the second of their two loads.
     running: BTreeMap<Ticket, Fetch>,
+    pub rows: BTreeMap<Ticket, Rows>,
     waiting: VecDeque<Connection>,
 }
 
@@ -32,7 +33,7 @@ struct Fetch {
     online: u32,
     /// The places among the connection's users.
     places: Range<usize>,
-    mailboxes: Zeroizing<Vec<u8>>,
+    mailboxes: Wiped,
     /// For each of them, whether its mailbox has been read.
     found: Vec<bool>,
     is_damaged: bool,
@@ -50,7 +51,7 @@ impl Delivery {
             follower.is_busy = true;
             self.fetches.waiting.push_back(connection);
         }
-        while self.fetches.running.len() < AT_ONCE
+        while self.fetches.running.len() + self.fetches.rows.len() < AT_ONCE
             && let Some(connection) = self.fetches.waiting.pop_front()
         {
             self.fetch(connection, out);
@@ -63,6 +64,11 @@ impl Delivery {
         if follower.served == 0 {
             *next = self.oldest.min(self.settled).max(*next);
         }
+        if self.fetch_rows(connection, out).is_some() {
+            return Some(());
+        }
+        let follower = self.followers.get_mut(&connection)?;
+        let next = follower.next.as_mut()?;
         let (rest, group) = (&follower.users[follower.served..], self.files.group);
         let first = rest.first()?.0 / group;
         let users = rest.partition_point(|(index, _)| index / group < first + GROUPS);
@@ -72,7 +78,7 @@ impl Delivery {
             epoch: *next,
             online: 0,
             places: follower.served..follower.served + users,
-            mailboxes: vec![0; users * self.files.mailbox_len].into(),
+            mailboxes: Wiped::zeros(users * self.files.mailbox_len),
             found: vec![false; users],
             is_damaged: false,
             loads,
@@ -88,6 +94,11 @@ impl Delivery {
         accounts: &mut Accounts,
         out: &mut Outbox,
     ) -> Option<()> {
+        if self.on_fold_loaded(event, accounts, out)
+            || self.on_rows_loaded(event, accounts, out).is_some()
+        {
+            return Some(());
+        }
         let (Event::Loaded { ticket, .. } | Event::LoadEnded { ticket, .. }) = event else {
             return None;
         };
@@ -135,6 +146,7 @@ impl Delivery {
 
     pub fn on_drained(&mut self, connection: Connection, out: &mut Outbox) {
         let is_fetching = self.fetches.running.values().any(|it| it.connection == connection)
+            || self.fetches.rows.values().any(|it| it.connection == connection)
             || self.fetches.waiting.contains(&connection);
         if let Some(follower) = self.followers.get_mut(&connection).filter(|_| !is_fetching) {
             follower.is_busy = false;

@@ -13,6 +13,8 @@ pub(super) struct Follower {
     pub next: Option<u64>,
     /// How many of its users have had that epoch from the disk.
     pub served: usize,
+    /// While its users get their backlogs in place of that epoch, the last epoch that those stand for.
+    pub backlog_through: Option<u64>,
     /// Whether it waits for the disk, or for what came from there to leave.
     pub is_busy: bool,
     /// Whether it is to get the present epoch without the disk.

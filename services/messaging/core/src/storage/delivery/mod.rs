@@ -1,20 +1,27 @@
 //! Getting each mailbox to its user: at once if the user is there, and otherwise by way of the disk.
 //!
-//! A connection gets one mailbox for each of its users and each epoch, in order.
+//! A connection gets one mailbox for each of its users and each epoch, in order. For epochs that have
+//! been folded it gets their backlogs instead.
 
 mod catch_up;
+mod folding;
 mod follower;
+mod rows;
 
 use std::collections::BTreeMap;
 
 use samovar_messaging_protocol::data::ToClient;
 use samovar_messaging_protocol::routing::{Node, Shape};
 use samovar_messaging_protocol::{Login, encode};
-use samovar_service::{Connection, Outbox, Ticket};
+use samovar_service::{Connection, Failure, Outbox, Ticket};
+use samovar_trust::Enclave;
 
-use super::Accounts;
+use super::backlogs::BacklogFiles;
 use super::mail::{Issue, MailFiles, Shelf};
+use super::state::Stored;
+use super::{Accounts, Archive};
 use catch_up::Fetches;
+use folding::Fold;
 use follower::{Follower, Sealer};
 
 /// The most epochs that expire at once, so that a jump in their numbers stalls nothing.
@@ -22,6 +29,13 @@ const EXPIRING_AT_ONCE: u64 = 16;
 
 pub(crate) struct Delivery {
     files: MailFiles,
+    backlogs: BacklogFiles,
+    pub archive: Archive,
+    fold: Option<Fold>,
+    /// For each batch of accounts, the last epoch that may have mail stored for any of them.
+    last_stored: Vec<u64>,
+    /// For each account, the last epoch up to which its user is known to have all mail.
+    confirmed: Vec<u64>,
     sealer: Sealer,
     followers: BTreeMap<Connection, Follower>,
     /// Each account's connection.
@@ -42,8 +56,15 @@ struct Made {
 
 impl Delivery {
     pub fn new(me: usize, shape: &Shape) -> Self {
+        let files = MailFiles::new(me, shape);
+        let backlogs = BacklogFiles::new(me, shape, files.group);
         Self {
-            files: MailFiles::new(me, shape),
+            last_stored: vec![0; shape.capacity(me).div_ceil(backlogs.batch)],
+            confirmed: vec![0; shape.capacity(me)],
+            files,
+            backlogs,
+            archive: Archive::default(),
+            fold: None,
             sealer: Sealer::new(shape),
             followers: BTreeMap::new(),
             attached: vec![None; shape.capacity(me)],
@@ -54,8 +75,17 @@ impl Delivery {
         }
     }
 
-    pub fn resume(&mut self, oldest: u64, last: u64) {
-        (self.oldest, self.settled) = (oldest, last);
+    pub fn resume(
+        &mut self,
+        stored: Stored,
+        enclave: &Enclave,
+        accounts: &mut Accounts,
+    ) -> Result<(), Failure> {
+        (self.oldest, self.settled, self.archive) = (stored.oldest, stored.epoch, stored.archive);
+        accounts.lockers.prepare(&*self.archive.unseal(enclave, stored.epoch)?);
+        let batches = accounts.len().div_ceil(self.backlogs.batch);
+        self.last_stored[..batches].fill(stored.epoch.saturating_add(1));
+        Ok(())
     }
 
     pub fn oldest(&self) -> u64 {
@@ -124,6 +154,7 @@ impl Delivery {
         }
         let offline: Vec<_> = owed.iter().map(|it| !it).collect();
         self.made = Some(Made { issue, owed });
+        self.note_stored(issue.epoch, &offline);
         self.files.store(Shelf::Offline, issue, &offline, (node, accounts), out)
     }
 
@@ -143,7 +174,9 @@ impl Delivery {
         if follower.unconfirmed.take_if(|sent| *sent == epoch).is_some()
             && let Some(made) = self.made.as_mut().filter(|made| made.issue.epoch == epoch)
         {
-            follower.users.iter().for_each(|(index, _)| made.owed[*index] = false);
+            for (index, _) in &follower.users {
+                (made.owed[*index], self.confirmed[*index]) = (false, epoch);
+            }
         }
     }
 
@@ -155,6 +188,7 @@ impl Delivery {
     /// Ends an epoch, complete or not: what is still owed goes to disk.
     pub fn settle(&mut self, epoch: u64, node: &Node, accounts: &mut Accounts, out: &mut Outbox) {
         if let Some(Made { issue, owed }) = self.made.take() {
+            self.note_stored(issue.epoch, &owed);
             self.files.store(Shelf::Late, issue, &owed, (node, accounts), out);
         } else if epoch <= self.settled {
             return;
@@ -169,5 +203,6 @@ impl Delivery {
         for connection in self.followers.keys().copied().collect::<Vec<_>>() {
             self.catch_up(connection, out);
         }
+        self.fold_if_due(out);
     }
 }
