@@ -15,7 +15,7 @@ pub fn capped(folder: &Path, command: &str) -> Ran {
         format!(r#"ulimit -d 1048576; ulimit -t 60; samovar() {{ "$0" "$@"; }}; {command}"#);
     let mut shell = Command::new("sh");
     shell.args(["-c", &script, SAMOVAR]).current_dir(folder).env("SAMOVAR_MACHINE", "machine.json");
-    shell.ran()
+    shell.env("SAMOVAR_PASSPHRASE", crate::support::PASSPHRASE).ran()
 }
 
 /// Lets a running server have 32 MiB more than it has.

@@ -134,7 +134,7 @@ fn settings_past_their_limits_are_refused() {
         ("messaging init --bytes 65537", "65536"),
         ("messaging init --bytes 65536", "131072"),
         ("messaging init --epoch 19ms", "20 to 120000"),
-        ("messaging init --keep 1000001", "1000000"),
+        ("messaging init --keep 1000000001", "1000000000"),
         ("bench command a=true --runs 100001", "100000"),
     ] {
         refused("", &format!("samovar {command}"), words);

@@ -105,6 +105,19 @@ fn a_cluster_goes_on_from_files_of_format_2() {
 }
 
 #[test]
+fn a_cluster_goes_on_from_a_backlog_and_its_users_from_encrypted_profiles_and_a_backup() {
+    let cluster = cluster_from("messaging-3");
+    assert_eq!(cluster.run("bob", &["inbox"]).succeeded(), "alice: tea at seven?\n");
+    assert!(
+        cluster.run("alice", &["inbox", "--all"]).succeeded().contains("#1 to bob: tea at seven?")
+    );
+    assert_eq!(
+        cluster.run("again", &["restore", "bob.backup"]).succeeded(),
+        cluster.run("bob", &["address"]).succeeded()
+    );
+}
+
+#[test]
 fn a_cluster_and_its_users_go_on_from_files_of_format_1() {
     let cluster = cluster_from("messaging-1");
     let history = cluster.run("bob", &["inbox", "--all"]).succeeded().to_owned();
@@ -113,7 +126,13 @@ fn a_cluster_and_its_users_go_on_from_files_of_format_1() {
         "{history}"
     );
     assert!(cluster.run("alice", &["inbox"]).succeeded().contains("#1 was delivered"));
+    cluster.run("alice", &["send", "bob", "and cake"]).succeeded();
+    assert_eq!(cluster.run("bob", &["inbox"]).succeeded(), "alice: and cake\n");
+    assert!(
+        !cluster.path().join("bob/history.jsonl").exists()
+            && !cluster.read("bob/account.json").contains("alice")
+    );
 
-    edit(&cluster.path().join("bob/account.json"), "\"format\":1", "\"format\":2");
+    edit(&cluster.path().join("bob/account.json"), "\"format\":2", "\"format\":3");
     cluster.run("bob", &["inbox"]).refused(&["newer release"]);
 }

@@ -70,7 +70,7 @@ fn the_first_releases_image_hands_its_accounts_and_mail_to_this_one() {
     let kept = Deployment::peek(&released.path().join("server-0")).unwrap().unwrap();
     let Ok(ImageFile::Sgxs { image, .. }) = ImageFile::open(&kept.image()) else { panic!() };
     // A new cluster on that image, as its operator would have made it with an upgrade key.
-    cluster.init(&[&ports(), "--servers=2"]);
+    cluster.init(&[&ports(), "--servers=2", "--keep=86400", "--id-limits=1,2"]);
     let mut manifest = Manifest::from_toml(&cluster.read("cluster.toml")).unwrap();
     (manifest.format, manifest.policy.mrenclave) =
         (1, [samovar_attest::Digest(image.mrenclave())].into());

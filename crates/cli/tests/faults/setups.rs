@@ -67,8 +67,8 @@ pub fn first_port(cluster: &Cluster) -> u16 {
     manifest.split_once("127.0.0.1:").unwrap().1.split('"').next().unwrap().parse().unwrap()
 }
 
-/// Registers a user, who writes its own name to `to`. A stranger never sends a text again, so only
-/// the cluster's disk has it afterwards.
+/// Registers a user, who writes its own name to `to`. It is not online again, so only the
+/// cluster's disk has the text afterwards.
 pub fn write_as_stranger(cluster: &Cluster, user: &str, to: &str) -> String {
     let address = cluster.register(user);
     cluster.run(user, &["send", to, user]).succeeded();

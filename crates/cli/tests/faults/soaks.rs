@@ -91,9 +91,14 @@ fn the_aggregation_server_stays_flat() {
 fn a_messaging_cluster_stays_flat() {
     let cluster = Cluster::start("sim", 2, &["--keep=1000"]);
     cluster.introduce();
+    // The first two folds grow the buffers to the size of a backlog.
+    let folded = cluster.path().join("server-0/records/mail-0-100");
+    [true, false].into_iter().for_each(|is_there| {
+        eventually("two folds", || (folded.exists() == is_there).then_some(()))
+    });
     let servers: Vec<_> = cluster.servers.iter().flatten().map(|it| it.0.id()).collect();
     soak("messaging", &servers, |round| {
-        cluster.run("alice", &["send", "bob", "--epochs=2", &round.to_string()]).succeeded();
+        cluster.run("alice", &["send", "bob", &round.to_string()]).succeeded();
         assert_eq!(cluster.run("bob", &["inbox"]).succeeded(), format!("alice: {round}\n"));
         (0..6).for_each(|port| pester(&format!("127.0.0.1:{}", first_port(&cluster) + port)));
     });

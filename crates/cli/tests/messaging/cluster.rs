@@ -32,6 +32,14 @@ pub fn ports() -> String {
     format!("--port={}", candidates.find(is_free).unwrap())
 }
 
+/// Without the time with which a message's line begins.
+fn undated(text: &str) -> String {
+    let is_dated = |line: &str| line.starts_with("[20") || line.starts_with("[undated");
+    text.split_inclusive('\n')
+        .map(|it| it.split_once("] ").filter(|_| is_dated(it)).map_or(it, |it| it.1))
+        .collect()
+}
+
 impl Cluster {
     /// An empty folder.
     pub fn new(on: &'static str) -> Self {
@@ -55,7 +63,7 @@ impl Cluster {
     }
 
     pub fn read(&self, name: &str) -> String {
-        fs::read_to_string(self.path().join(name)).unwrap()
+        undated(&fs::read_to_string(self.path().join(name)).unwrap())
     }
 
     /// Any command of `samovar`, in the folder.
@@ -135,7 +143,23 @@ impl Cluster {
     }
 
     pub fn run(&self, user: &str, args: &[&str]) -> Ran {
-        self.as_user(user, args).ran()
+        let ran = self.as_user(user, args).ran();
+        Ran { stdout: undated(&ran.stdout), ..ran }
+    }
+
+    pub fn agent(&self, user: &str) -> Background {
+        let mut agent = self.spawn(&format!("{user}-agent"), &mut self.as_user(user, &["agent"]));
+        self.await_output(&format!("{user}-agent.err"), "is online", &mut agent);
+        agent
+    }
+
+    /// Asks until its inbox has shown this, and returns all that it showed.
+    pub fn await_inbox(&self, user: &str, wanted: &str) -> String {
+        let mut shown = String::new();
+        eventually(wanted, || {
+            shown += self.run(user, &["inbox"]).succeeded();
+            shown.contains(wanted).then(|| shown.clone())
+        })
     }
 
     /// Returns its address.
@@ -147,7 +171,7 @@ impl Cluster {
     pub fn introduce(&self) {
         let [alice, bob] = ["alice", "bob"].map(|user| self.register(user));
         assert_eq!(self.run("alice", &["invite", &bob, "--name=bob"]).succeeded(), "invited bob\n");
-        let invitation = format!("* {alice} invites you; `accept` it to be contacts\n");
+        let invitation = format!("* {alice} invites you; `accept` its address to be contacts\n");
         assert_eq!(self.run("bob", &["inbox"]).succeeded(), invitation);
         assert_eq!(
             self.run("bob", &["accept", &alice, "--name=alice"]).succeeded(),

@@ -11,7 +11,7 @@ fn two_people_become_contacts_and_write_to_each_other_on_every_back_end() {
     for on in ["native"].into_iter().chain(backends().into_iter().map(|it| it.name())) {
         let cluster = Cluster::start(on, 3, &[]);
         cluster.introduce();
-        let text = "Příliš žluťoučký kůň 🐎, ".repeat(30) + "\nin two lines";
+        let text = "Příliš žluťoučký kůň 🐎, ".repeat(12) + "\u{9b}\u{202e}\nin two lines";
         let sent = cluster
             .as_user("alice", &["send", "bob"])
             .fed(format!("\u{feff}{text}\r\n").as_bytes());
@@ -20,7 +20,12 @@ fn two_people_become_contacts_and_write_to_each_other_on_every_back_end() {
                 .stdout
                 .starts_with("* #1 to bob has no receipt yet")
         );
-        let notice = cluster.run("bob", &["inbox", "--json"]).json();
+        let shown = cluster.run("bob", &["inbox", "--json"]);
+        assert!(shown.stdout.contains(r"\u009b\u202e"));
+        let notice = shown.json();
+        let written = std::time::UNIX_EPOCH
+            + std::time::Duration::from_secs(notice["written"].as_u64().unwrap());
+        assert!(written.elapsed().unwrap().as_secs() < 3600);
         assert_eq!(
             (notice["what"].as_str(), notice["text"].as_str()),
             (Some("received"), Some(&*text))
@@ -51,7 +56,7 @@ fn chat_shows_messages_as_they_come() {
     cluster.introduce();
     let mut bob = cluster.spawn("bob", cluster.as_user("bob", &["chat"]).stdin(Stdio::piped()));
     cluster.await_output("bob.err", "shared epoch", &mut bob);
-    cluster.run("bob", &["inbox"]).refused(&["is in use"]);
+    assert!(cluster.run("bob", &["contacts"]).succeeded().contains("alice"));
     let mut alice =
         cluster.spawn("alice", cluster.as_user("alice", &["chat", "bob"]).stdin(Stdio::piped()));
     alice
@@ -59,9 +64,9 @@ fn chat_shows_messages_as_they_come() {
         .stdin
         .as_ref()
         .unwrap()
-        .write_all(b"tea?\x1b[2J\r\n//slash\n/to nobody\nsecret\n")
+        .write_all(b"tea?\x1b[2J\r\n//slash\n/etc/hosts is it\n/to nobody\nsecret\n")
         .unwrap();
-    cluster.await_output("alice.out", "* #2 was delivered to bob: /slash\n", &mut alice);
+    cluster.await_output("alice.out", "* #3 was delivered to bob: /etc/hosts is it\n", &mut alice);
     bob.0.stdin.as_ref().unwrap().write_all(b"/to alice\nyes\n/quit\n").unwrap();
     cluster.await_output("alice.out", "bob: yes\n", &mut alice);
     drop(alice.0.stdin.take());
@@ -95,6 +100,11 @@ fn mistakes_are_named_and_a_simulated_or_other_cluster_is_refused() {
     cluster.run("alice", &["send", &address[..40], "hi"]).refused(&["copy it again"]);
     cluster.as_user("alice", &["send", &address]).fed(b"\xff").refused(&["UTF-8"]);
     cluster.as_user("alice", &["send", &address]).fed(&[b'x'; 70_000]).refused(&["at most 65536"]);
+    for words in [["cho", "two words"], [&address, "text"]] {
+        cluster
+            .run("alice", &[&["send", &address], &words[..]].concat())
+            .refused(&["nothing was sent"]);
+    }
     cluster.run("alice", &["accept", &address]).ended(2, &["no invitation"]);
 
     cluster.servers.clear();
@@ -103,4 +113,6 @@ fn mistakes_are_named_and_a_simulated_or_other_cluster_is_refused() {
         .ended(1, &["cannot reach", "#1 is queued"]);
     cluster.serve_all(1);
     assert!(cluster.run("alice", &["inbox"]).succeeded().contains(&format!("{address}: a note\n")));
+    assert!(cluster.run("alice", &["send", &address, "once"]).succeeded().contains("#2 has left"));
+    assert_eq!(cluster.run("alice", &["inbox"]).succeeded(), format!("{address}: once\n"));
 }

@@ -33,6 +33,7 @@ pub fn samovar(args: impl IntoIterator<Item: AsRef<OsStr>>) -> Command {
     ] {
         command.env_remove(setting);
     }
+    command.env("SAMOVAR_PASSPHRASE", PASSPHRASE);
     command
 }
 
@@ -85,6 +86,9 @@ pub fn write_files(folder: &Path, files: &[(&str, &str)]) {
 pub fn results_in(folder: &Path) -> serde_json::Value {
     serde_json::from_slice(&fs::read(folder.join("results.json")).unwrap()).unwrap()
 }
+
+/// That of every messaging profile.
+pub const PASSPHRASE: &str = "correct horse";
 
 /// Polls until `condition` gives something.
 pub fn eventually<T>(what: &str, mut condition: impl FnMut() -> Option<T>) -> T {

@@ -24,6 +24,9 @@ pub enum Error {
     /// Some or all of the cluster's servers cannot be reached. Trying again may help.
     #[error("cannot reach the cluster ({0}); see that all of its servers are up, and try again")]
     Unreachable(String),
+    /// Another process has the profile open.
+    #[error("{} is in use by another command; wait for that, or end it", .0.display())]
+    InUse(PathBuf),
     /// A file of the profile cannot be used.
     #[error("cannot use {} ({cause}); see to it, or restore the profile from a backup", path.display())]
     File {

@@ -32,7 +32,8 @@
 //! # Ok::<(), samovar_messaging_client::Error>(())
 //! ```
 //!
-//! This client opens a registered profile, sends a message, and stays online to print what arrives:
+//! This client opens a registered profile with the passphrase in `SAMOVAR_PASSPHRASE`, sends a message,
+//! and stays online to print what arrives:
 //!
 //! ```no_run
 //! use std::time::Duration;
@@ -60,10 +61,14 @@ mod error;
 pub mod network;
 mod profile;
 
-pub use account::{Account, Acquaintance, Keys, LONGEST_TEXT, Notice, Relation};
+pub use account::{
+    Account, Acquaintance, Group, GroupId, Keys, LARGEST_FILE, LARGEST_GROUP, LONGEST_TEXT, Notice,
+    Recipient, Relation, Transfer, checked_name,
+};
 pub use address::Address;
 pub use client::{Client, Epoch};
 pub use error::Error;
+pub use profile::{Passphrase, has_passphrase, is_in_use};
 pub use samovar_messaging_protocol::Manifest;
 
 /// Returns `N` random bytes from the operating system.

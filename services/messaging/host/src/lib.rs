@@ -21,6 +21,7 @@ fn read_manifest(path: &Path) -> Result<Manifest> {
 #[derive(clap::Subcommand)]
 #[command(about = None, long_about = None)]
 #[allow(missing_docs, reason = "clap would show it")]
+#[allow(clippy::large_enum_variant, reason = "there is one in a run")]
 pub enum Command {
     #[command(flatten)]
     Operator(operator::Command),

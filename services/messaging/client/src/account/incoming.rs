@@ -1,93 +1,136 @@
 //! Putting one user's fragments together, so that messages come out whole, in order and once.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 
 use serde::{Deserialize, Serialize};
 
 use super::LONGEST_TEXT;
-use super::cell::{Fragment, Position};
+use super::cell::{Chain, Fragment, Receipt};
+use super::message::Id;
 
 /// How many messages may be under way from one user.
-pub(super) const WINDOW: u32 = 64;
+pub(super) const WINDOW: usize = 64;
+
+/// With its head and its encryption.
+const LONGEST_MESSAGE: usize = LONGEST_TEXT + 512;
 
 /// How many fragments of a message are kept beyond a gap.
-const MOST_AHEAD: usize = 1024;
+const MOST_AHEAD: usize = 128;
+
+/// How many of the last messages are known if they come again.
+const REMEMBERED: usize = 1024;
+
+/// Stands for the depth of an offer. One may have been put ahead of a queue, where an older copy of
+/// that queue has a text, so no chain is counted through it.
+const OFFER: u8 = u8::MAX;
+pub(super) const DEEPEST: u8 = OFFER - 1;
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Incoming {
-    next: u32,
-    partial: BTreeMap<u32, Partial>,
+    seen: VecDeque<Chain>,
+    repeated: Option<Chain>,
+    sealing: [u8; 2],
+    /// The one that had a fragment last comes last.
+    partial: VecDeque<Partial>,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 struct Partial {
+    id: Id,
+    previous: Option<Id>,
     total: u32,
     #[serde(with = "hex::serde")]
     start: Vec<u8>,
     ahead: BTreeMap<u32, Vec<u8>>,
 }
 
-impl Partial {
-    fn add(&mut self, offset: u32, bytes: Vec<u8>) {
-        let kept = self.ahead.entry(offset).or_default();
-        if bytes.len() > kept.len() {
-            *kept = bytes;
-        }
-        while let Some(first) =
-            self.ahead.first_entry().filter(|it| *it.key() as usize <= self.start.len())
-        {
-            let (offset, bytes) = first.remove_entry();
-            self.start.extend(bytes.iter().skip(self.start.len() - offset as usize));
-        }
-        if self.ahead.len() > MOST_AHEAD {
-            self.ahead.pop_last();
-        }
+/// Adds bytes to the `start` of a message, or keeps them `ahead` until the gap before them is filled.
+pub(super) fn add_piece(
+    (start, ahead): (&mut Vec<u8>, &mut BTreeMap<u32, Vec<u8>>),
+    offset: u32,
+    bytes: Vec<u8>,
+) {
+    let kept = ahead.entry(offset).or_default();
+    if bytes.len() > kept.len() {
+        *kept = bytes;
     }
-
-    fn is_whole(&self) -> bool {
-        self.start.len() == self.total as usize
+    while let Some(first) = ahead.first_entry().filter(|it| *it.key() as usize <= start.len()) {
+        let (offset, bytes) = first.remove_entry();
+        start.extend(bytes.iter().skip(start.len() - offset as usize));
+    }
+    if ahead.len() > MOST_AHEAD {
+        ahead.pop_last();
     }
 }
 
 impl Incoming {
-    /// The bytes of unfinished messages.
+    /// About how many bytes it keeps.
     pub fn held(&self) -> usize {
         let held = |it: &Partial| it.start.len() + it.ahead.values().map(Vec::len).sum::<usize>();
-        self.partial.values().map(held).sum()
+        self.partial.iter().map(held).sum::<usize>() + size_of::<Chain>() * self.seen.len()
     }
 
-    pub fn receipt(&self) -> Position {
-        let offset = self.partial.get(&self.next).and_then(|it| it.start.len().try_into().ok());
-        Position { message: self.next, offset: offset.unwrap_or(0) }
+    /// The length of the chain before a message, once its turn has come.
+    fn depth_after(&self, previous: Option<Id>) -> Option<u8> {
+        previous.map_or(Some(0), |id| {
+            self.seen.iter().rfind(|it| it.0 == id).map(|it| it.1.wrapping_add(1).min(DEEPEST))
+        })
     }
 
-    /// Returns the messages that are now due. Those below `floor` that lack a part never will be.
-    pub fn receive(&mut self, floor: u32, fragments: Vec<Fragment>) -> Vec<Vec<u8>> {
-        let lowest = self.next.max(floor);
-        for Fragment { at, total, bytes } in fragments {
-            let is_awaited = at.message.checked_sub(lowest).is_some_and(|ahead| ahead < WINDOW);
-            let fits = at.offset as usize + bytes.len() <= total as usize
-                && total as usize <= LONGEST_TEXT + 1;
-            if is_awaited && fits {
-                let partial = self
-                    .partial
-                    .entry(at.message)
-                    .or_insert(Partial { total, ..Partial::default() });
-                if partial.total == total {
-                    partial.add(at.offset, bytes);
-                }
-            }
+    pub fn receipt(&self) -> Receipt {
+        let next = self.partial.iter().rfind(|it| self.depth_after(it.previous).is_some());
+        let progress =
+            next.and_then(|it| Some((it.id.hint(self.sealing), it.start.len().try_into().ok()?)));
+        Receipt {
+            newest: self.seen.back().copied().filter(|it| it.1 != OFFER),
+            repeated: self.repeated,
+            progress: progress.unwrap_or_default(),
         }
-        let mut due = Vec::new();
-        self.next = lowest;
-        while let Some(first) = self.partial.first_entry() {
-            let (is_passed, is_whole) = (*first.key() < self.next, first.get().is_whole());
-            if !(is_passed || is_whole && *first.key() == self.next) {
-                break;
-            }
-            due.extend(is_whole.then_some(first.remove().start));
-            self.next = self.next.saturating_add((!is_passed).into());
+    }
+
+    pub fn add(
+        &mut self,
+        sealing: [u8; 2],
+        Fragment { id, previous, offset, total, bytes }: Fragment,
+    ) {
+        let depth = self.depth_after(previous).unwrap_or(0);
+        if let Some(seen) = self.seen.iter_mut().rfind(|it| it.0 == id) {
+            seen.1 = seen.1.max(depth);
+            self.repeated = Some((id, if seen.1 == OFFER { depth } else { seen.1 }));
+            return;
         }
-        due
+        if offset as usize + bytes.len() > total as usize || total as usize > LONGEST_MESSAGE {
+            return;
+        }
+        if std::mem::replace(&mut self.sealing, sealing) != sealing {
+            self.partial.clear();
+        }
+        let begun =
+            self.partial.iter().position(|it| it.id == id).and_then(|it| self.partial.remove(it));
+        let fresh = Partial { id, previous, total, start: Vec::new(), ahead: BTreeMap::new() };
+        let mut partial =
+            begun.filter(|it| it.total == total).map_or(fresh, |it| Partial { previous, ..it });
+        add_piece((&mut partial.start, &mut partial.ahead), offset, bytes);
+        self.partial.push_back(partial);
+        if self.partial.len() > WINDOW {
+            self.partial.pop_front();
+        }
+    }
+
+    /// Takes out a whole message whose turn it is. Once it has opened, [`note`](Self::note) it.
+    pub fn take_due(&mut self) -> Option<(Chain, Vec<u8>)> {
+        let mut whole =
+            self.partial.iter().enumerate().filter(|(_, it)| it.start.len() == it.total as usize);
+        let (place, depth) =
+            whole.find_map(|(place, it)| Some((place, self.depth_after(it.previous)?)))?;
+        self.partial.remove(place).map(|it| ((it.id, depth), it.start))
+    }
+
+    pub fn note(&mut self, chain: Chain, is_offer: bool) {
+        self.repeated = is_offer.then_some(chain).or(self.repeated);
+        self.seen.push_back(if is_offer { (chain.0, OFFER) } else { chain });
+        if self.seen.len() > REMEMBERED {
+            self.seen.pop_front();
+        }
     }
 }

@@ -2,23 +2,39 @@
 
 mod cell;
 mod epoch;
+mod files;
+mod first;
+mod groups;
+mod hearing;
 mod incoming;
+mod message;
+mod names;
 mod notice;
 mod outgoing;
+mod peer;
+mod ratchet;
+mod recovery;
 mod slots;
 mod strangers;
 
 use std::collections::BTreeMap;
 
+use samovar_messaging_protocol::Directory;
 use samovar_messaging_protocol::routing::{Shape, UserId};
-use samovar_messaging_protocol::{Directory, SessionId};
 use serde::{Deserialize, Serialize};
 
 use crate::{Address, Error};
 pub use cell::Keys;
-use incoming::Incoming;
+pub(crate) use epoch::silence;
+pub(crate) use files::Content;
+pub use files::{LARGEST_FILE, Transfer};
+pub(crate) use first::FirstAccount;
+pub use groups::{Group, GroupId, LARGEST_GROUP};
+use message::{Body, now};
+pub use names::{Recipient, checked_name};
 pub use notice::{Acquaintance, Notice, Relation};
-use outgoing::{Outgoing, Queued};
+use outgoing::Queued;
+use peer::Peer;
 use slots::Slots;
 
 /// The length of the longest text that can be sent, in bytes of UTF-8.
@@ -26,11 +42,6 @@ pub const LONGEST_TEXT: usize = 64 << 10;
 
 /// Below this, the encryption leaves too little of a message.
 const LEAST_MESSAGE_BYTES: usize = 128;
-
-/// The first byte of a message.
-const TEXT: u8 = 0;
-const INVITATION: u8 = 1;
-const TOKEN: u8 = 2;
 
 /// A user's keys, contacts and messages under way. An account holds secrets, so it cannot be
 /// printed.
@@ -40,10 +51,17 @@ pub struct Account {
     address: Address,
     peers: BTreeMap<Address, Peer>,
     slots: Slots,
+    own_name: Option<String>,
+    is_retired: bool,
+    groups: Vec<groups::Kept>,
+    moving: Vec<files::Moving>,
+    received_files: Vec<u64>,
     unread: Vec<Notice>,
+    /// What has yet to be added to the history.
+    pub(crate) read: Vec<Notice>,
     last_id: u64,
     /// The first epoch whose mailbox it has not had.
-    next_epoch: u64,
+    pub(crate) next_epoch: u64,
     /// The uploads that have been routed, by which peers take turns.
     turn: u64,
     /// That of the last login.
@@ -52,37 +70,12 @@ pub struct Account {
     /// The last upload, until its mailbox says whether it was in time.
     #[serde(skip)]
     draft: Option<epoch::Draft>,
-}
-
-#[derive(Default, Serialize, Deserialize)]
-struct Peer {
-    name: Option<String>,
-    /// Whether this user has agreed to be a contact, and so gives receipts.
-    is_welcome: bool,
-    /// Whether the other has.
-    is_welcoming: bool,
-    is_removed: bool,
-    is_owed_a_receipt: bool,
-    token: Option<(SessionId, Vec<u8>)>,
-    last_turn: u64,
-    /// The epoch of its last cell.
-    last_heard: u64,
-    /// How many of its cells in a row brought nothing new, as if it got no receipts.
-    repeats: u32,
-    outgoing: Outgoing,
-    incoming: Incoming,
-}
-
-impl Peer {
-    fn relation(&self) -> Relation {
-        match (self.is_welcome, self.is_welcoming) {
-            _ if self.is_removed => Relation::Removed,
-            (true, true) => Relation::Contact,
-            (true, false) => Relation::Invited,
-            (false, true) => Relation::Inviting,
-            (false, false) => Relation::Stranger,
-        }
-    }
+    /// Which row of a backlog comes next.
+    #[serde(skip)]
+    backlog_row: usize,
+    /// The bytes of files that are under way, or that have yet to be stored.
+    #[serde(skip)]
+    pub(crate) contents: BTreeMap<u64, Content>,
 }
 
 impl Account {
@@ -109,7 +102,15 @@ impl Account {
             keys,
             peers: BTreeMap::new(),
             slots: Slots::default(),
+            own_name: None,
+            is_retired: false,
+            groups: Vec::new(),
+            moving: Vec::new(),
+            received_files: Vec::new(),
             unread: Vec::new(),
+            read: Vec::new(),
+            backlog_row: 0,
+            contents: BTreeMap::new(),
             last_id: 0,
             next_epoch: epoch.max(1),
             turn: 0,
@@ -128,26 +129,16 @@ impl Account {
         &self.keys
     }
 
-    /// Returns the address that `who` stands for, which is an address as text or the name of an
-    /// acquaintance.
-    pub fn find(&self, who: &str) -> Result<Address, Error> {
-        if Address::resembles(who) {
-            return who.parse();
-        }
-        let named = self.peers.iter().find(|(_, peer)| peer.name.as_deref() == Some(who.trim()));
-        let unknown = || {
-            Error::usage(format!("nobody is named {who:?}; give a contact's name, or an address"))
-        };
-        named.map(|(address, _)| *address).ok_or_else(unknown)
-    }
-
     /// Returns what the account knows of the user at `address`, if anything.
     pub fn acquaintance(&self, address: Address) -> Option<Acquaintance> {
         self.peers.get(&address).map(|peer| Acquaintance {
             address,
             name: peer.name.clone(),
+            claimed_name: peer.claimed_name.clone(),
             relation: peer.relation(),
             pending: peer.outgoing.texts().collect(),
+            unsent: peer.outgoing.unsent().filter_map(|it| it.number).collect(),
+            has_unsent: peer.outgoing.has_unsent(),
             has_token: peer.token.is_some(),
         })
     }
@@ -157,32 +148,20 @@ impl Account {
         self.peers.keys().filter_map(|address| self.acquaintance(*address))
     }
 
-    /// Gives the user at `address` a name, which only this account sees.
-    pub fn name(&mut self, address: Address, name: &str) -> Result<(), Error> {
-        let is_plain = |it: char| it.is_alphanumeric() || "-_.".contains(it);
-        if !(1..=64).contains(&name.len())
-            || !name.chars().all(is_plain)
-            || Address::resembles(name)
-        {
-            return Err(Error::usage(format!(
-                "{name:?} is no name; use a few letters, digits, - _ and ."
-            )));
-        }
-        if self.find(name).is_ok_and(|other| other != address) {
-            return Err(Error::usage(format!(
-                "somebody else is named {name}; choose another name"
-            )));
-        }
-        self.peers.entry(address).or_default().name = Some(name.into());
-        Ok(())
-    }
-
     /// Invites a user to be a contact, or accepts their invitation. From receipts, a contact learns
-    /// when this account is online.
+    /// when this account is online. One who has no name here gets the one that its invitation
+    /// carried, unless it is like another's. Nothing happens if either account is retired.
     pub fn welcome(&mut self, address: Address) {
         let peer = self.peers.entry(address).or_default();
+        if self.is_retired || peer.is_retired {
+            return;
+        }
+        if !peer.is_welcome {
+            peer.outgoing.end_copies();
+        }
         (peer.is_welcome, peer.is_removed) = (true, false);
-        peer.outgoing.push(None, vec![INVITATION]);
+        peer.greet(self.own_name.clone());
+        self.adopt_name(address);
         self.unread.retain(|notice| *notice != Notice::Invited { from: address });
     }
 
@@ -193,23 +172,66 @@ impl Account {
         (peer.is_welcome, peer.is_removed, peer.is_owed_a_receipt) = (false, true, false);
         let failed = peer.outgoing.take_all();
         self.report(failed, |id, text| Notice::Failed { to: address, id, text });
+        self.fail_files(address);
         self.slots.take_back(address);
     }
 
-    /// Queues a text, and returns its number. A notice will say what became of it.
-    pub fn send(&mut self, to: Address, text: &str) -> Result<u64, Error> {
+    /// Says why nothing can be sent to a user, if that is so.
+    pub fn check_reachable(&self, address: &Address) -> Result<(), Error> {
+        Err(Error::usage(match self.peers.get(address).map(Peer::relation) {
+            _ if self.is_retired => {
+                "this account is retired; register a new one in another profile"
+            }
+            Some(Relation::Retired) => {
+                "that account is retired; get its user's new address by another way"
+            }
+            Some(Relation::Removed) => "you have removed that user; invite it again first",
+            _ => return Ok(()),
+        }))
+    }
+
+    /// The users who get a copy.
+    fn addressees(&self, to: Recipient) -> Result<(Vec<Address>, Option<GroupId>), Error> {
+        let id = match to {
+            Recipient::User(address) => {
+                return self.check_reachable(&address).map(|()| (vec![address], None));
+            }
+            Recipient::Group(id) => id,
+        };
+        let group = self.groups().find(|it| it.id == id && it.is_joined);
+        let mut members = group
+            .ok_or_else(|| Error::usage("you are not in that group; accept it first"))?
+            .members;
+        let first = self.check_reachable(&members[0]);
+        members.retain(|it| self.check_reachable(it).is_ok());
+        if members.is_empty() {
+            first?;
+        }
+        Ok((members, Some(id)))
+    }
+
+    /// Queues a text for a user or a group, and returns its number. A notice for each recipient will
+    /// say what became of it.
+    pub fn send(&mut self, to: impl Into<Recipient>, text: &str) -> Result<u64, Error> {
         if text.len() > LONGEST_TEXT {
             let len = text.len();
             return Err(Error::usage(format!(
                 "the text has {len} bytes; send at most {LONGEST_TEXT} at once"
             )));
         }
-        let peer = self.peers.entry(to).or_default();
-        if peer.is_removed {
-            return Err(Error::usage("you have removed that user; invite it again first"));
-        }
+        let (to, group) = self.addressees(to.into())?;
         self.last_id += 1;
-        peer.outgoing.push(Some(self.last_id), [&[TEXT], text.as_bytes()].concat());
+        for address in &to {
+            let body = Body::Text { text: text.into(), group };
+            self.peers.entry(*address).or_default().queue(Some(self.last_id), body);
+        }
+        self.read.push(Notice::Wrote {
+            to,
+            group,
+            id: self.last_id,
+            text: text.into(),
+            written: now(),
+        });
         Ok(self.last_id)
     }
 
@@ -228,8 +250,16 @@ impl Account {
         std::mem::take(&mut self.unread)
     }
 
+    /// Moves the unread notices that are `chosen` to the history, with the next save.
+    pub fn mark_read_where(&mut self, mut chosen: impl FnMut(&Notice) -> bool) {
+        self.read.extend(self.unread.extract_if(.., |it| chosen(it)));
+    }
+
     fn report(&mut self, messages: Vec<Queued>, notice: impl Fn(u64, String) -> Notice) {
-        let text = |it: &Queued| String::from_utf8_lossy(&it.content[1..]).into_owned();
-        self.unread.extend(messages.iter().filter_map(|it| Some(notice(it.id?, text(it)))));
+        self.unread.extend(
+            messages
+                .iter()
+                .filter_map(|it| Some(notice(it.number?, it.message.body.text()?.into()))),
+        );
     }
 }

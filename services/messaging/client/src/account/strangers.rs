@@ -11,23 +11,24 @@ const PER_STRANGER: usize = 1 << 10;
 
 impl Peer {
     /// Whether the user has never done anything about it.
-    fn is_unknown(&self) -> bool {
-        self.name.is_none() && !self.is_removed && self.outgoing.is_unused()
+    pub fn is_unknown(&self) -> bool {
+        self.name.is_none() && !self.is_removed && !self.is_written_to
     }
 }
 
 impl Account {
     pub(super) fn listens_to(&self, from: &Address) -> bool {
         let peer = self.peers.get(from);
-        peer.is_none_or(|it| !it.is_removed)
+        peer.is_none_or(|it| !it.is_removed && !it.is_retired)
             && (peer.is_some_and(|it| it.is_welcome) || self.unread.len() < MOST_UNREAD)
     }
 
     /// Forgets those who have been silent the longest, beyond the budget.
     pub(super) fn forget_strangers(&mut self) {
         let unknown = self.peers.iter().filter(|(_, peer)| peer.is_unknown());
-        let mut unknown: Vec<_> =
-            unknown.map(|(address, it)| (it.last_heard, it.incoming.held(), *address)).collect();
+        let mut unknown: Vec<_> = unknown
+            .map(|(address, it)| (it.last_heard, it.incoming.held() + it.first.held(), *address))
+            .collect();
         unknown.sort_unstable();
         let mut total = 0;
         for (_, held, address) in unknown.into_iter().rev() {

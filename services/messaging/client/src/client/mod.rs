@@ -1,6 +1,7 @@
 //! An account with its folder and its connections.
 
 mod online;
+mod pulse;
 
 use std::path::Path;
 use std::thread::sleep;
@@ -8,10 +9,12 @@ use std::time::{Duration, Instant};
 
 use samovar_messaging_protocol::control::Registered;
 use samovar_messaging_protocol::routing::Shape;
+use zeroize::Zeroizing;
 
 use crate::network::Control;
 use crate::profile::Profile;
-use crate::{Account, Error, Keys, Manifest, Notice, random};
+use crate::{Account, Error, Keys, Manifest, Notice, Passphrase, random};
+pub use online::Epoch;
 use online::Online;
 
 const RETRY: Duration = Duration::from_millis(250);
@@ -22,28 +25,19 @@ pub struct Client {
     pub account: Account,
     manifest: Manifest,
     shape: Shape,
-    profile: Profile,
+    /// It is dropped before the profile, so that nothing is written once that is free.
     online: Option<Online>,
-}
-
-/// An epoch that a client has taken part in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Epoch {
-    /// The number of the epoch.
-    pub number: u64,
-    /// The number of users who uploaded in the epoch, by the enclaves' count. The operator may run
-    /// some of them.
-    pub online: u32,
+    profile: Profile,
 }
 
 /// Tries until it works, fails for good, or `patience` runs out.
 fn persist<T>(
     patience: Duration,
-    mut attempt: impl FnMut(Instant) -> Result<T, Error>,
+    mut attempt: impl FnMut() -> Result<T, Error>,
 ) -> Result<T, Error> {
     let deadline = Instant::now() + patience.min(Duration::from_secs(u32::MAX.into()));
     loop {
-        match attempt(deadline) {
+        match attempt() {
             Err(Error::Unreachable(_)) if Instant::now() + RETRY < deadline => sleep(RETRY),
             outcome => return outcome,
         }
@@ -51,24 +45,34 @@ fn persist<T>(
 }
 
 impl Client {
-    /// Makes an account on a storage server chosen at random, and keeps it in a new profile.
-    ///
-    /// The manifest's policy says whom to trust, so look at it first: one that allows simulated or
-    /// debug enclaves protects no metadata.
+    /// Does what [`register_with`](Self::register_with) does, with the passphrase in `SAMOVAR_PASSPHRASE`.
     pub fn register(
         folder: &Path,
         manifest: Manifest,
         code: Option<&str>,
         patience: Duration,
     ) -> Result<Self, Error> {
+        Self::register_with((folder, &Passphrase::from_environment()?), manifest, code, patience)
+    }
+
+    /// Makes an account on a storage server chosen at random, and keeps it in a new profile.
+    ///
+    /// The manifest's policy says whom to trust, so look at it first: one that allows simulated or
+    /// debug enclaves protects no metadata.
+    pub fn register_with(
+        (folder, passphrase): (&Path, &Passphrase),
+        manifest: Manifest,
+        code: Option<&str>,
+        patience: Duration,
+    ) -> Result<Self, Error> {
         let shape = manifest.shape().map_err(Error::usage)?;
         Account::check(&shape)?;
-        let (profile, keys) = (Profile::create(folder)?, Keys::generate());
+        let (profile, keys) = (Profile::create(folder, passphrase)?, Keys::generate());
         profile.save_manifest(&manifest)?;
         let mut servers = shape.storage_servers().to_vec();
         servers.sort_by_cached_key(|_| random::<8>());
         let register = |server| {
-            persist(patience, |_| {
+            persist(patience, || {
                 Control::connect(&manifest, server)?.register(code, vec![keys.login.clone()])
             })
         };
@@ -76,26 +80,40 @@ impl Client {
         let Registered { users, tag, epoch } = users.ok_or(Error::Refused(
             "the cluster has no room for another user; ask its operator",
         ))??;
-        let client = Self {
-            account: Account::new(keys, users[0], tag, epoch),
-            manifest,
-            shape,
-            profile,
-            online: None,
-        };
+        let mut client = Self::new((profile, manifest, Account::new(keys, users[0], tag, epoch)))?;
         client.save().map(|()| client)
     }
 
-    /// Opens the profile in `folder`. The client stays offline until its first epoch.
-    pub fn open(folder: &Path) -> Result<Self, Error> {
-        let (profile, manifest, account) = Profile::open(folder)?;
-        Ok(Self {
+    fn new((profile, manifest, account): (Profile, Manifest, Account)) -> Result<Self, Error> {
+        let mut client = Self {
             account,
             shape: manifest.shape().map_err(Error::usage)?,
             manifest,
             profile,
             online: None,
-        })
+        };
+        client.read_spool().map(|()| client)
+    }
+
+    /// Does what [`open_with`](Self::open_with) does, with the passphrase in `SAMOVAR_PASSPHRASE`.
+    pub fn open(folder: &Path) -> Result<Self, Error> {
+        Self::open_with(folder, &Passphrase::from_environment()?)
+    }
+
+    /// Opens the profile in `folder`, and stays offline. One that is not encrypted yet will be.
+    pub fn open_with(folder: &Path, passphrase: &Passphrase) -> Result<Self, Error> {
+        Self::new(Profile::open(folder, passphrase)?)
+    }
+
+    /// Returns the content of a backup, which is encrypted under the profile's passphrase. It has
+    /// the account, the history and the files, but not the keys of the sessions with contacts.
+    pub fn backup(&mut self) -> Result<Vec<u8>, Error> {
+        self.save().and_then(|()| self.profile.backup(&self.manifest, &self.account))
+    }
+
+    /// Makes a new profile in `folder` from the backup in the file `backup`.
+    pub fn restore(backup: &Path, folder: &Path, passphrase: &Passphrase) -> Result<Self, Error> {
+        Self::new(Profile::restore(backup, folder, passphrase)?)
     }
 
     /// Returns the manifest of the client's cluster.
@@ -117,13 +135,14 @@ impl Client {
         }
         Control::connect(&manifest, shape.storage(user))?
             .log_in(vec![(user, self.account.keys().login.clone())])?;
-        (self.manifest, self.shape, self.online) = (manifest, shape, None);
+        self.go_offline();
+        (self.manifest, self.shape) = (manifest, shape);
         self.profile.save_manifest(&self.manifest)
     }
 
     /// Writes the account to the profile, and returns once it is on disk.
-    pub fn save(&self) -> Result<(), Error> {
-        self.profile.save(&self.account)
+    pub fn save(&mut self) -> Result<(), Error> {
+        self.profile.save(&mut self.account)
     }
 
     /// Moves the unread notices to the history.
@@ -131,8 +150,7 @@ impl Client {
         if self.account.unread().is_empty() {
             return Ok(());
         }
-        self.profile.add_to_history(self.account.unread())?;
-        self.account.take_unread();
+        self.account.mark_read_where(|_| true);
         self.save()
     }
 
@@ -141,34 +159,8 @@ impl Client {
         self.profile.history()
     }
 
-    /// Closes the connections. Do it straight after the last epoch, so that the time does not show
-    /// whether there was anything to read.
-    pub fn go_offline(&mut self) {
-        self.online = None;
-    }
-
-    /// Takes part in one epoch: it fetches missed mail, uploads, and returns once that epoch's mail
-    /// is stored. It logs in when needed, also after a fault, and gives up when `patience` passes
-    /// with no mail.
-    ///
-    /// Call it again at once to stay online. Servers and the network see when a user is online and
-    /// nothing else, so being online should not depend on what the user has to say.
-    pub fn next_epoch(&mut self, patience: Duration) -> Result<Epoch, Error> {
-        self.next_epoch_with(patience, |_| {})
-    }
-
-    /// Takes part in one epoch as [`next_epoch`](Self::next_epoch) does, and calls `last_call` just
-    /// before each upload is made.
-    pub fn next_epoch_with(
-        &mut self,
-        patience: Duration,
-        mut last_call: impl FnMut(&mut Account),
-    ) -> Result<Epoch, Error> {
-        persist(patience, |deadline| {
-            let mut online = self.online.take().map_or_else(|| Online::log_in(self), Ok)?;
-            let epoch = online.next_epoch(self, deadline, &mut last_call)?;
-            self.online = Some(online);
-            Ok(epoch)
-        })
+    /// Returns the bytes of the file that a [`Notice::File`] has this number for.
+    pub fn file(&mut self, id: u64) -> Result<Zeroizing<Vec<u8>>, Error> {
+        self.save().and_then(|()| self.profile.file(id))
     }
 }

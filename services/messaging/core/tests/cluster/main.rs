@@ -1,9 +1,12 @@
 //! Whole clusters and their users, under the in-memory reactor.
 
+mod backlogs;
 mod compressor;
 mod conversations;
 mod faults;
+mod groups_and_files;
 mod operator;
+mod recovery;
 mod traffic;
 mod user;
 
@@ -132,7 +135,24 @@ impl World {
                 it.relation == Relation::Contact && it.has_token
             })
         }));
-        self.run(2);
+        self.run(4);
+    }
+
+    fn set_online(&mut self, users: Range<usize>, is_online: bool) {
+        self.users[users].iter_mut().for_each(|it| it.wants_to_be_online = is_online);
+    }
+
+    fn stored(&self, user: usize) -> Vec<u8> {
+        serde_json::to_vec(&self.users[user].account).unwrap()
+    }
+
+    /// Has a user go on from what it once stored, with no notices.
+    fn restore(&mut self, user: usize, stored: &[u8]) {
+        self.set_online(user..user + 1, false);
+        self.run(1);
+        self.users[user].account = serde_json::from_slice(stored).unwrap();
+        self.users[user].account.take_unread();
+        self.set_online(user..user + 1, true);
     }
 
     fn send(&mut self, from: usize, to: usize, text: &str) -> u64 {
@@ -146,7 +166,7 @@ impl World {
 
     fn received(&self, user: usize, sender: usize) -> Vec<&str> {
         let texts = self.notices(user).iter().filter_map(|notice| match notice {
-            Notice::Received { from, text } if *from == self.address(sender) => Some(&**text),
+            Notice::Received { from, text, .. } if *from == self.address(sender) => Some(&**text),
             _ => None,
         });
         texts.collect()

@@ -29,9 +29,17 @@ fn label(stored: &[u8], index: usize, file: &str) -> Vec<u8> {
 impl World {
     fn decrypted(&mut self, file: &str) -> Vec<Vec<u8>> {
         let records = self.bed.files(self.servers[STORAGE])[file].iter().enumerate();
-        let open =
-            |(index, it): (usize, &Vec<u8>)| self.key.decrypt(&label(it, index, file), &it[24..]);
-        records.map(open).map(|it| it.unwrap().to_vec()).collect()
+        let open = |(index, it): (usize, &Vec<u8>)| match &it[24..] {
+            [255, len, both @ ..] => {
+                let (head, rest) = both.split_at((*len).into());
+                let label =
+                    [&label(it, index, file)[..], &[255], &(rest.len() as u64).to_le_bytes()]
+                        .concat();
+                [&self.key.decrypt(&label, head).unwrap(), rest].concat()
+            }
+            whole => self.key.decrypt(&label(it, index, file), whole).unwrap().to_vec(),
+        };
+        records.map(open).collect()
     }
 
     /// Changes a file's last record under the data key, and starts its server on that.
@@ -61,7 +69,7 @@ fn the_data_key_opens_no_secret_no_grant_and_no_mailbox() {
     };
     let secret = *world.users[1].account.keys().login.0;
     assert!(!holds(&world.decrypted(ACCOUNTS), &secret));
-    assert_eq!(world.decrypted("state-2").concat().len(), 29);
+    assert!(world.decrypted("state-2").concat().len() < 200, "it has no room for grants");
     let files = world.mail_files();
     assert!(files.len() >= 3);
     // In the clear, an empty slot is a run of zeros, so its absence would show who got mail.
@@ -125,13 +133,15 @@ fn accounts_do_not_open_under_another_list_of_storage_servers() {
 
 #[test]
 fn mail_that_was_altered_or_cut_short_is_reported_and_ends_no_server() {
-    for damage in 0..3 {
+    for damage in 0..5 {
         let mut world = with_waiting_mail();
         let file = world.mail_files().pop().unwrap();
         let records = world.bed.files(world.servers[STORAGE]).get_mut(&file).unwrap();
         match damage {
             0 => records[0][90] ^= 1,
             1 => records[0].truncate(9),
+            2 => records[0][500] ^= 1,
+            3 => _ = records[0].pop(),
             _ => world.forge(&file, |record| *record.last_mut().unwrap() ^= 1),
         }
         world.users[1].wants_to_be_online = true;

@@ -1,44 +1,48 @@
-//! Going online for one command.
+//! Going online for one command, and printing its notices.
 
 use std::io::Write;
 use std::time::Duration;
 
 use samovar_command::text::{count, time};
 use samovar_command::{Error, Result, tell};
-use samovar_messaging_client::{Address, Client, Epoch, Notice};
+use samovar_messaging_client::{Client, Epoch, Notice, Transfer};
 
+use super::desk::Desk;
 use super::profile::Profile;
-use super::vetting::protects_nothing;
-use super::{error, show};
+use super::requests::View;
+use super::{error, show, vetting};
 
 /// Among fewer users than these, hiding is worth little.
-const FEW: u32 = 100;
+pub(super) const FEW: u32 = 100;
 
-/// One to get mail, and one to send its receipts.
-pub(super) const LEAST_EPOCHS: u32 = 2;
+/// The epochs of every command's stay, whatever it has to do.
+pub(super) const STAY: u32 = 8;
 
-/// How long a command waits for a receipt, once all has gone.
-const RECEIPT_EPOCHS: u32 = 3;
+/// How often a command that follows an agent asks what is new.
+pub(super) const REFRESH: Duration = Duration::from_millis(100);
 
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]
 pub struct Visit {
     #[command(flatten)]
     pub profile: Profile,
-    /// Stay online for exactly this many epochs, so that the time says nothing of what you do
-    /// [default: 2, or until what you send has gone]
+    /// Stay online for this many epochs, unless an agent runs; the network sees the number [default: 8]
     #[arg(long, value_name = "N")]
     pub epochs: Option<u32>,
     /// Give up when the cluster does not answer for this long, beyond two epochs
     #[arg(long, value_name = "TIME", default_value = "30s", value_parser = time)]
-    timeout: Duration,
+    pub timeout: Duration,
     /// Print each notice as a line of JSON
     #[arg(long)]
     json: bool,
 }
 
-pub(super) fn warn_if_unprotected(client: &Client) {
-    if protects_nothing(client.manifest()) {
+pub(super) fn patience(client: &Client, timeout: Duration) -> Duration {
+    timeout.saturating_add(2 * client.manifest().epoch())
+}
+
+pub(super) fn warn_if_simulated(is_simulated: bool) {
+    if is_simulated {
         samovar_host::warn(format_args!("this cluster is simulated, and hides no metadata"));
     }
 }
@@ -55,72 +59,84 @@ pub(super) fn report_crowd(epoch: Epoch) {
     }
 }
 
+/// What is left after a stay is not lost, but needs another.
+pub(super) fn warn_if_unsent(view: &View) {
+    let is_sending = view.transfers.iter().any(|it| !it.is_incoming && !it.has_left);
+    if is_sending || view.acquaintances.iter().any(|it| !it.unsent.is_empty()) {
+        samovar_host::warn(format_args!(
+            "not all has gone yet; the rest is kept, and goes while `agent`, `chat` or `inbox` runs"
+        ));
+    }
+}
+
 impl Visit {
-    pub fn patience(&self, client: &Client) -> Duration {
-        self.timeout.saturating_add(2 * client.manifest().epoch())
+    pub(super) fn desk(&self) -> Result<Desk> {
+        Desk::open(&self.profile)
     }
 
-    /// Stays for a time that does not depend on what comes.
-    pub fn look(&self, client: &mut Client) -> Result<()> {
-        self.stay_while(client, |_, epochs| epochs < LEAST_EPOCHS)
+    pub(super) fn stay(&self, desk: &mut Desk) -> Result<()> {
+        self.stay_and(desk, STAY, |_| Ok(()))
     }
 
-    /// Stays until all has gone once, and then a little while `is_waiting`.
-    pub fn stay(&self, client: &mut Client, is_waiting: impl Fn(&Client) -> bool) -> Result<()> {
-        let mut waited = 0;
-        self.stay_while(client, |client, epochs| {
-            let is_busy = client.account.has_unsent();
-            waited += u32::from(!is_busy);
-            epochs < LEAST_EPOCHS || is_busy || is_waiting(client) && waited <= RECEIPT_EPOCHS
-        })
-    }
-
-    /// `goes_on` may change the account between epochs.
-    pub fn stay_while(
+    /// Stays for a number of epochs that is set beforehand, and calls `meanwhile` whenever mail may
+    /// have come. Under an agent, which is online anyway, it only says if that is in trouble.
+    pub(super) fn stay_and(
         &self,
-        client: &mut Client,
-        mut goes_on: impl FnMut(&mut Client, u32) -> bool,
+        desk: &mut Desk,
+        usual: u32,
+        mut meanwhile: impl FnMut(&mut Desk) -> Result<()>,
     ) -> Result<()> {
-        warn_if_unprotected(client);
-        let (mut epochs, mut smallest) = (0, None::<Epoch>);
-        loop {
-            let would_go_on = goes_on(client, epochs);
-            if epochs == 0 {
-                client.save().map_err(error)?;
-            }
-            if !self.epochs.map_or(would_go_on, |all| epochs < all) {
-                client.go_offline();
-                client.save().map_err(error)?;
-                smallest.into_iter().for_each(report_crowd);
-                return Ok(());
-            }
-            let epoch = client.next_epoch(self.patience(client)).map_err(error)?;
-            smallest = smallest.into_iter().chain([epoch]).min_by_key(|it| it.online);
-            epochs += 1;
+        meanwhile(desk)?;
+        let Desk::Own(client) = desk else {
+            desk.view()?
+                .presence
+                .trouble
+                .inspect(|it| samovar_host::warn(format_args!("the agent is offline: {it}")));
+            return Ok(());
+        };
+        warn_if_simulated(vetting::protects_nothing(client.manifest()));
+        client
+            .go_online(Some(self.epochs.unwrap_or(usual)), patience(client, self.timeout))
+            .map_err(error)?;
+        let (mut smallest, mut outcome) = (None::<Epoch>, Ok(()));
+        while let Desk::Own(client) = desk
+            && client.is_online()
+        {
+            let epoch = client.poll(REFRESH).map_err(error)?;
+            smallest = smallest.into_iter().chain(epoch).min_by_key(|it| it.online);
+            // To end on its error would show what the mail was.
+            outcome = outcome.and_then(|()| meanwhile(desk));
         }
+        smallest.into_iter().for_each(report_crowd);
+        outcome.and(desk.view().map(|it| warn_if_unsent(&it)))
     }
 
-    /// A notice counts as read only once it has been written.
-    pub fn show_unread(&self, client: &mut Client) -> Result<()> {
-        client.account.unread().iter().try_for_each(|notice| self.show(client, notice))?;
-        client.mark_read().map_err(error)
-    }
-
-    pub fn show(&self, client: &Client, notice: &Notice) -> Result<()> {
-        self.write(serde_json::json!(notice), show::line(&client.account, notice))
-    }
-
-    pub fn show_pending(&self, client: &Client, to: Address, id: u64) -> Result<()> {
-        let name = show::name(&client.account, to);
-        let line = format!(
-            "* #{id} to {name} has no receipt yet; `inbox` will tell, and sends it again if need be"
-        );
-        self.write(serde_json::json!({"what": "pending", "to": to, "id": id}), line)
-    }
-
-    fn write(&self, json: serde_json::Value, line: String) -> Result<()> {
+    /// Prints the unread notices that are `chosen`. One counts as read only once it has been written.
+    pub(super) fn show_unread(
+        &self,
+        desk: &mut Desk,
+        view: &View,
+        chosen: impl Fn(&Notice) -> bool,
+    ) -> Result<()> {
+        let (mut shown, mut notices) = (Vec::new(), view.unread.iter().filter(|it| chosen(it)));
         let written =
-            writeln!(std::io::stdout(), "{}", if self.json { json.to_string() } else { line });
+            notices.try_for_each(|it| self.show(view, it).map(|()| shown.push(it.clone())));
+        desk.mark_read(shown).and(written)
+    }
+
+    pub(super) fn show(&self, view: &View, notice: &Notice) -> Result<()> {
+        self.write(&serde_json::json!(notice), show::line(view, notice))
+    }
+
+    pub(super) fn show_transfer(&self, view: &View, it: &Transfer) -> Result<()> {
+        let side = if it.is_incoming { "from" } else { "to" };
+        let json = serde_json::json!({"what": "pending", side: it.peer, "id": it.id, "name": it.name, "done": it.done, "bytes": it.len});
+        self.write(&json, show::progress(view, it))
+    }
+
+    pub(super) fn write(&self, json: &serde_json::Value, line: String) -> Result<()> {
+        let written =
+            writeln!(std::io::stdout(), "{}", if self.json { show::json(json) } else { line });
         written.map_err(|cause| {
             Error::failed(format!("cannot write the output ({cause}); the rest stays unread"))
         })
