@@ -30,13 +30,18 @@ pub fn report(file: &Path) {
     ]
     .concat();
     let out = folder.path().to_owned();
-    if (ReportArgs { files: vec![file.into()], out: Some(out.clone()) }).run(&importers).is_ok() {
+    if (ReportArgs { files: vec![file.into()], out: Some(out.clone()), one_run: true })
+        .run(&importers)
+        .is_ok()
+    {
         let compare = CompareArgs {
             old: file.into(),
             new: out,
             threshold: 0.05,
             level: 0.05,
             markdown: true,
+            allow_different_setups: true,
+            allow_missing: true,
         };
         let error = compare.run(&importers).err().map(|it| it.to_string()).unwrap_or_default();
         assert!(!error.contains("results.json\": "), "{error}");
