@@ -92,9 +92,11 @@ fn a_messaging_cluster_stays_flat() {
     let cluster = Cluster::start("sim", 2, &["--keep=1000"]);
     cluster.introduce();
     // The first two folds grow the buffers to the size of a backlog.
-    let folded = cluster.path().join("server-0/records/mail-0-100");
-    [true, false].into_iter().for_each(|is_there| {
-        eventually("two folds", || (folded.exists() == is_there).then_some(()))
+    eventually("two folds", || {
+        let folders = ["server-0/records", "server-1/records"].map(|it| cluster.path().join(it));
+        let files = folders.iter().flat_map(std::fs::read_dir).flatten().flatten();
+        let epoch = |name: &str| name.strip_prefix("mail-")?.split_once('-')?.1.parse::<u32>().ok();
+        files.filter_map(|it| epoch(it.file_name().to_str()?)).find(|it| *it > 120)
     });
     let servers: Vec<_> = cluster.servers.iter().flatten().map(|it| it.0.id()).collect();
     soak("messaging", &servers, |round| {

@@ -7,7 +7,7 @@ fn commands_become_variants_and_each_run_is_a_fresh_process() {
     let desk = Desk::new();
     let commands = ["old=echo $$ >> pids; echo noise", "new one=X=1 true"];
     let outcome = desk.run(&[&["bench", "--runs", "6", "command"], &commands[..]].concat(), 0);
-    assert!(outcome.stdout.contains("new one") && !outcome.stdout.contains("noise\n"));
+    assert!(outcome.stdout.contains("new one") && !outcome.stdout.lines().any(|it| it == "noise"));
     assert!(!outcome.stderr.contains('\r'), "progress is for terminals only");
 
     let folder = desk.path("samovar-results").read_dir().unwrap().next().unwrap().unwrap().path();
