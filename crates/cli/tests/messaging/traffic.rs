@@ -59,7 +59,15 @@ fn every_command_uploads_the_same_whatever_is_said_and_one_that_awaits_its_recei
     cluster.introduce();
     let carol = cluster.register("carol");
     let [real, relayed] = [
-        cluster.read("cluster.toml").split_once("127.0.0.1:").unwrap().1[..4].to_owned(),
+        cluster
+            .read("cluster.toml")
+            .split_once("127.0.0.1:")
+            .unwrap()
+            .1
+            .split('"')
+            .next()
+            .unwrap()
+            .to_owned(),
         ports().replace("--port=", ""),
     ]
     .map(|it| it.parse::<u16>().unwrap());
@@ -114,4 +122,22 @@ fn every_command_uploads_the_same_whatever_is_said_and_one_that_awaits_its_recei
         uploads(&traces)
     };
     assert!(leaky("short").len() < leaky(&long.repeat(3)).len());
+}
+
+#[test]
+fn a_draft_that_was_too_late_does_not_count_as_sent() {
+    let cluster = Cluster::start("sim", 1, &[]);
+    let [_, bob] = ["alice", "bob"].map(|it| cluster.register(it));
+    let passphrase = Passphrase::new(PASSPHRASE.to_owned()).unwrap();
+    let mut client = Client::open_with(&cluster.path().join("alice"), &passphrase).unwrap();
+    client.account.send(client.account.find(&bob).unwrap(), "late").unwrap();
+    let mut delays = [Duration::from_secs(1); 2].into_iter();
+    client
+        .next_epoch_with(Duration::from_secs(60), |_| {
+            thread::sleep(delays.next().unwrap_or_default())
+        })
+        .unwrap();
+    assert!(matches!(client.account.unread(), [Notice::Sent { .. }]));
+    drop(client);
+    assert!(cluster.run("bob", &["inbox"]).succeeded().ends_with(": late\n"));
 }

@@ -113,6 +113,11 @@ impl Account {
         Ok(bytes)
     }
 
+    /// Forgets the last upload, as silence may have gone in its place, and would be answered too.
+    pub(crate) fn discard_draft(&mut self) {
+        self.draft = None;
+    }
+
     /// Processes a mailbox's plaintext, and returns whether this account's upload was in that
     /// epoch. A mailbox from an epoch that the account has already processed is ignored. Pass the
     /// manifest's `keep_epochs`.

@@ -92,7 +92,11 @@ impl Client {
             return Ok(None);
         };
         let event = match shared.next_event(Duration::ZERO) {
-            None => self.draft(&shared, last_call).map(|()| shared.next_event(wait))?,
+            None => {
+                self.draft(&shared, last_call)?;
+                // One that came too late is made again at once, in time for the next epoch.
+                self.draft(&shared, last_call).map(|()| shared.next_event(wait))?
+            }
             waiting => waiting,
         };
         event.map_or(Ok(None), |it| self.on_event(it))
@@ -116,6 +120,8 @@ impl Client {
         let mut state = shared.state();
         if let Some(online) = self.online.as_mut().filter(|_| state.next_upload == next) {
             (state.draft, online.drafted) = (Some(upload), Some(epoch));
+        } else {
+            self.account.discard_draft();
         }
         if state.events.is_empty() { state.spool.clear() } else { Ok(()) }
     }
@@ -124,6 +130,7 @@ impl Client {
         match event {
             Event::LoggedIn { session, oldest, next, directory } => {
                 self.account.resume(oldest, next, directory);
+                self.account.discard_draft();
                 if let Some(online) = &mut self.online {
                     online.shared.state().draft = None;
                     (online.session, online.drafted) = (Some(session), None);
