@@ -145,3 +145,14 @@ fn no_damage_to_a_file_makes_reading_or_drawing_panic() {
     }
     assert!(drawn > 50);
 }
+
+#[test]
+fn a_simulated_time_says_so_when_it_comes_back_in_an_originals_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = "variant,scaling_type,threads,executed_threads,data_size,total_size,iterations,avg_time_millis\n\
+        native,weak,1,1,1024,,5,20\nsim,weak,1,1,1024,,5,30\n";
+    std::fs::write(folder.path().join("a.csv"), file).unwrap();
+    let mut report = crate::support::samovar(["report", "a.csv", "--out=o"]);
+    let ran = crate::support::Run::ran(report.current_dir(&folder));
+    assert!(ran.succeeded().contains("sim: simulated, not hardware"), "{}", ran.stdout);
+}

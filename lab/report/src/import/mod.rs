@@ -126,6 +126,12 @@ fn parse(path: &Path, importers: &[Importer]) -> Parsed<Results> {
         return Err(format!("it holds no figures that Samovar knows; {}", known_files(importers)));
     }
     bounds::results(&results)?;
+    // Samovar writes the originals' files too, and some have no place for a modelled share.
+    if results.measurements.iter().any(|it| it.variant == "sim") {
+        results
+            .notes
+            .push("sim: simulated, not hardware. Part of its time may be modelled.".into());
+    }
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let mark = |figure| Measurement { imported_from: Some(name.to_string()), ..figure };
     results.measurements = figure::pool(results.measurements).into_iter().map(mark).collect();
