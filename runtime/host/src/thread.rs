@@ -23,6 +23,7 @@ pub(crate) fn start(enclave: &Arc<Running>, index: usize, arguments: Registers) 
         // A host function that panics must end the run, not leave it waiting.
         let ending = panic::catch_unwind(AssertUnwindSafe(|| serve(&enclave, index, arguments)));
         let panicked = |_| Ok(Outcome::Failure(Autopsy::new(&enclave, index).host_panic()));
+        enclave.ledger.queued();
         enclave.ending.report(ending.unwrap_or_else(panicked));
     };
     thread::Builder::new().name(format!("enclave-{index}")).spawn(body).map(drop)

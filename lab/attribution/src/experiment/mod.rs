@@ -187,7 +187,9 @@ impl Experiment {
         let mut sample = Sample::new().with_modelled(Metric::seconds(), seconds, share.min(1.0));
         if let Some(busy) = busy {
             let metric = Metric::lower_is_better(BUSY_SHARE, "").not_compared();
-            sample = sample.with(metric, (busy / seconds).min(1.0));
+            // Waiting for a core on a loaded machine is no sign that the program waits for input.
+            let queued = record.number("queued_seconds").unwrap_or(0.0);
+            sample = sample.with(metric, ((busy + queued) / seconds).min(1.0));
         }
         Ok(match link.name == NATIVE && seconds < SHORTEST_USEFUL {
             true => sample

@@ -38,6 +38,8 @@ pub struct Observation {
     pub elapsed: Duration,
     /// The processor time of all threads meanwhile.
     pub processor_time: Duration,
+    /// The time in which its threads were ready to run, and waited for a core.
+    pub queued: Duration,
     /// The time that the cost model injected on all threads. It is never more than the exits times
     /// the model's round trip, even if a thread was descheduled as it spun.
     pub injected: Duration,
@@ -119,8 +121,10 @@ pub(crate) struct Ledger {
     pub watch: Watch,
     /// The time of the first entry.
     started: OnceLock<Instant>,
-    /// The process's processor time and the injected time, from which on they count.
-    before: Mutex<[Duration; 2]>,
+    /// What had been [`spent`] when counting began.
+    before: Mutex<[Duration; 3]>,
+    /// The time in run queues that was last seen. A thread that ends takes its count with it.
+    queued: Mutex<Duration>,
     threads: Vec<Page>,
 }
 
@@ -146,15 +150,24 @@ impl Ledger {
             watch,
             started: OnceLock::new(),
             before: Mutex::default(),
+            queued: Mutex::default(),
             threads: (0..threads).map(|_| Page::default()).collect(),
         }
     }
 
     pub fn start(&self) {
         self.started.get_or_init(|| {
-            self.before.lock().unwrap_or_else(PoisonError::into_inner)[0] = os::process_time();
+            *self.before.lock().unwrap_or_else(PoisonError::into_inner) =
+                [os::process_time(), Duration::ZERO, self.queued()];
             Instant::now()
         });
+    }
+
+    /// The time in run queues so far. A thread calls this before it ends.
+    pub fn queued(&self) -> Duration {
+        let mut most = self.queued.lock().unwrap_or_else(PoisonError::into_inner);
+        *most = os::time_in_run_queues().max(*most);
+        *most
     }
 
     /// `injected` is all that the cost model has injected on the thread so far.
@@ -169,13 +182,17 @@ impl Ledger {
     }
 }
 
-/// The process's processor time so far, and the time that was injected.
-fn spent(enclave: &Running) -> [Duration; 2] {
+/// The process's processor time so far, the time that was injected, and that in run queues.
+fn spent(enclave: &Running) -> [Duration; 3] {
     let injected = |page: &Page| {
         let most = page.exits.load(Ordering::Relaxed) as f64 * enclave.cost_model.round_trip_ns;
         most.min(page.injected_nanoseconds.load(Ordering::Relaxed) as f64) / 1e9
     };
-    [os::process_time(), Duration::from_secs_f64(enclave.ledger.threads.iter().map(injected).sum())]
+    [
+        os::process_time(),
+        Duration::from_secs_f64(enclave.ledger.threads.iter().map(injected).sum()),
+        enclave.ledger.queued(),
+    ]
 }
 
 /// Makes the processor time and the injected time count from now.
@@ -189,10 +206,10 @@ pub(crate) fn close(
     outcome: Option<Outcome>,
     ended: Instant,
 ) -> Observation {
-    let Ledger { watch, started, before, threads } = &enclave.ledger;
+    let Ledger { watch, started, before, threads, .. } = &enclave.ledger;
     let elapsed = ended.saturating_duration_since(started.get().copied().unwrap_or(ended));
     let (before, now) = (*before.lock().unwrap_or_else(PoisonError::into_inner), spent(enclave));
-    let [processor_time, injected] = [0, 1].map(|it| now[it].saturating_sub(before[it]));
+    let [processor_time, injected, queued] = [0, 1, 2].map(|it| now[it].saturating_sub(before[it]));
 
     let mut trace = Trace::default();
     if *watch == Watch::Profile {
@@ -202,5 +219,5 @@ pub(crate) fn close(
         let peaks = Peaks::of(&enclave.image, &*enclave.platform);
         (trace.peak_heap, trace.peak_stack) = peaks.map(|it| (it.heap, it.stack)).unzip();
     }
-    Observation { outcome, elapsed, processor_time, injected, trace }
+    Observation { outcome, elapsed, processor_time, queued, injected, trace }
 }

@@ -6,6 +6,7 @@ mod clock;
 mod free_memory;
 mod mapping;
 mod program;
+mod run_queue;
 mod signals;
 
 use std::io;
@@ -18,6 +19,7 @@ pub(crate) use clock::{Stopwatch, ThreadClock, process_time};
 pub use free_memory::{available_memory, check_memory};
 pub(crate) use mapping::Mapping;
 pub use program::program_from_bytes;
+pub(crate) use run_queue::time_in_run_queues;
 pub(crate) use signals::{FAULT_SIGNALS, Interrupts, block_asynchronous_signals};
 
 /// Turns a C function's -1 into its error.

@@ -46,10 +46,11 @@ impl RunArgs {
             .observe(&with_name(&self.image.path, self.args), Watch::Time)
             .map_err(Error::failed)?;
         let times = format!(
-            "seconds {}\0processor_seconds {}\0injected_seconds {}\0",
+            "seconds {}\0processor_seconds {}\0injected_seconds {}\0queued_seconds {}\0",
             seen.elapsed.as_secs_f64(),
             seen.processor_time.as_secs_f64(),
-            seen.injected.as_secs_f64()
+            seen.injected.as_secs_f64(),
+            seen.queued.as_secs_f64()
         );
         fs::write(timing, times).map_err(in_file(timing))?;
         seen.outcome.map_or(Ok(()), to_result)
