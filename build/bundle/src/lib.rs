@@ -8,17 +8,16 @@ mod registry;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use samovar_toolchain::{Cache, Codegen, Hardening, NATIVE_TARGET, Rustc, SGX_TARGET};
+use samovar_toolchain::{Cache, Codegen, Cpu, Hardening, NATIVE_TARGET, Rustc, SGX_TARGET};
 
 use registry::{Entry, Way};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-/// The ways of building that share one run of cargo.
-const RUNS: [&[Way]; 4] =
-    [&[Way::Native, Way::NativePinned], &[Way::Preload], &[Way::Sgx], &[Way::SgxLvi]];
+/// Each takes a run of cargo.
+const WAYS: [Way; 5] = [Way::Native, Way::NativeAvx512, Way::Preload, Way::Sgx, Way::SgxLvi];
 
-/// Natively, `sha2` would find SHA instructions at run time, which an enclave cannot.
+/// Natively, `sha2` would find SHA instructions at run time, which in an enclave it does not.
 const NO_RUN_TIME_DETECTION: &str = r#"--cfg=sha2_backend="soft""#;
 
 /// Writes `payloads.rs` into `OUT_DIR`, with the statics `ALL`, `RUSTC` and `CPU_FLAGS`.
@@ -27,9 +26,9 @@ pub fn build() -> Result<()> {
     let (workspace, entries) = registry::read()?;
     let bundle = Bundle { rustc: Rustc::current()?, workspace, folder: lasting_folder(&out) };
     let mut listed = Vec::new();
-    for ways in RUNS {
-        let entries: Vec<_> = entries.iter().filter(|it| ways.contains(&it.way)).collect();
-        listed.extend(pack::pack(&bundle.compile(ways[0], &entries)?, &out)?);
+    for way in WAYS {
+        let entries: Vec<_> = entries.iter().filter(|it| it.way == way).collect();
+        listed.extend(pack::pack(&bundle.compile(way, &entries)?, &out)?);
     }
     let (statics, all): (Vec<_>, Vec<_>) = listed.into_iter().unzip();
     let (statics, count, all) = (statics.join("\n"), all.len(), all.join(",\n"));
@@ -62,7 +61,11 @@ impl Bundle {
         flags.push(NO_RUN_TIME_DETECTION.into());
         flags.extend(samovar_toolchain::remap_cargo_home());
         // One target under two sets of flags would be rebuilt each time.
-        let folder = self.folder.join(if way == Way::SgxLvi { "payloads-lvi" } else { "payloads" });
+        let folder = self.folder.join(match way {
+            Way::SgxLvi => "payloads-lvi",
+            Way::NativeAvx512 => "payloads-avx512",
+            _ => "payloads",
+        });
         let mut cargo = self.rustc.cargo_build(target, &flags, &folder);
         cargo.current_dir(&self.workspace).args(["--locked", "--profile=payload"]);
         // The packages decide the libraries' features. All are named, wanted or not, so that an
@@ -90,6 +93,9 @@ impl Bundle {
         let codegen = match way {
             Way::Sgx => Codegen::SHIPPED,
             Way::SgxLvi => Codegen { hardening: Hardening::Lvi, ..Codegen::SHIPPED },
+            Way::NativeAvx512 => {
+                return Ok((NATIVE_TARGET, Cpu::Named("x86-64-v4".into()).flags()));
+            }
             _ => return Ok((NATIVE_TARGET, Codegen::SHIPPED.cpu.flags())),
         };
         let sysroot = samovar_toolchain::lean_sysroot(&self.rustc, &codegen, &Cache::for_user()?)?;

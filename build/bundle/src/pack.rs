@@ -7,7 +7,6 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use samovar_machine_code::rewrite;
 use samovar_toolchain::Cache;
 use zstd_safe::{CCtx, CParameter};
 
@@ -52,14 +51,11 @@ impl Program {
         let (suffix, build) = match entry.way {
             Way::Sgx => ("", "Sgx"),
             Way::SgxLvi => ("-lvi", "Sgx"),
-            Way::Native | Way::NativePinned => ("", "Native"),
+            Way::Native => ("", "Native"),
+            Way::NativeAvx512 => ("-avx512", "Native"),
             Way::Preload => ("", "Preload"),
         };
-        let mut elf = fs::read(path)?;
-        if entry.way == Way::NativePinned {
-            elf = rewrite::without_detection(&elf).ok_or("a payload is no ELF")?;
-        }
-        Ok(Self { name: format!("{}{suffix}", entry.name), build, elf })
+        Ok(Self { name: format!("{}{suffix}", entry.name), build, elf: fs::read(path)? })
     }
 
     fn static_name(&self) -> String {

@@ -6,7 +6,7 @@
 //! ```toml
 //! [package.metadata.samovar]
 //! feature = "stream"
-//! payloads.stream = ["sgx", "native-pinned"]
+//! payloads.stream = ["sgx", "native"]
 //! ```
 
 use std::collections::BTreeMap;
@@ -26,8 +26,9 @@ pub enum Way {
     SgxLvi,
     /// For Linux.
     Native,
-    /// For Linux, and then patched, as it has libraries that detect CPU features and have no switch.
-    NativePinned,
+    /// For Linux with AVX-512, under its name followed by `-avx512`. It is for a peer that cannot
+    /// choose its instructions when it runs.
+    NativeAvx512,
     /// As a library for `LD_PRELOAD`.
     Preload,
 }
@@ -76,7 +77,7 @@ fn parse(way: &str) -> Option<Way> {
         "sgx" => Way::Sgx,
         "sgx-lvi" => Way::SgxLvi,
         "native" => Way::Native,
-        "native-pinned" => Way::NativePinned,
+        "native-avx512" => Way::NativeAvx512,
         "preload" => Way::Preload,
         _ => return None,
     })

@@ -7,6 +7,7 @@
 
 pub mod attestation;
 pub mod batch;
+pub mod cpu;
 mod host;
 pub mod timing;
 pub mod usercall;

@@ -3,8 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
+use graviola::hashing::sha2::Sha256Context;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
-use sha2::{Digest as _, Sha256};
 
 use crate::Invalid;
 
@@ -15,7 +15,10 @@ pub struct Digest(pub [u8; 32]);
 impl Digest {
     /// Returns the SHA-256 hash of the concatenation of `parts`.
     pub fn of(parts: &[&[u8]]) -> Self {
-        Self(parts.iter().fold(Sha256::new(), Sha256::chain_update).finalize().into())
+        // Unlike `sha2`, this finds the SHA instructions in an enclave too.
+        let mut hash = Sha256Context::new();
+        parts.iter().for_each(|part| hash.update(part));
+        Self(hash.finish())
     }
 
     /// Returns the hash that a quote holds to vouch for `statement`.

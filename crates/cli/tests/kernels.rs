@@ -14,8 +14,8 @@ const KERNELS: [&str; 2] = ["samovar_oblivious::", "samovar_messaging_routing::s
 /// The only functions that kernels may divide in. Each is given nothing but lengths.
 const PUBLIC_DIVISIONS: [&str; 7] = [
     "samovar_oblivious::tiles::Tiles::new",
-    "samovar_oblivious::avx2::grid::Grid::of_tiles",
-    "samovar_oblivious::avx2::threads::portion",
+    "samovar_oblivious::simd::grid::Grid::of_tiles",
+    "samovar_oblivious::simd::threads::portion",
     "samovar_messaging_routing::address::Addresses::new",
     "samovar_messaging_routing::address::Divisor::new",
     "samovar_messaging_routing::plan::Plan::piece",
@@ -28,7 +28,17 @@ const RUNTIME: [&str; 7] =
 
 /// What must be found in an image, lest a kernel escape by being renamed or inlined.
 const EXPECTED: [(&str, &[&str]); 2] = [
-    ("oblivious", &["::merge_group", "::steer_group", "::permute_group", "::lanes::", "::flip"]),
+    (
+        "oblivious",
+        &[
+            "::merge_group",
+            "::steer_group",
+            "::permute_group",
+            "::lanes::",
+            "::run_narrow",
+            "::run_wide",
+        ],
+    ),
     (
         "messaging",
         &[
@@ -85,9 +95,11 @@ fn survey(elf: &[u8], roots: &[&str]) -> BTreeMap<String, BTreeSet<String>> {
 
 fn suspect(instruction: &Instruction) -> Option<String> {
     let name = code::name(instruction);
-    // AVX-512 can mask any store.
     let named = ["DIV", "MASKMOV", "GATHER", "SCATTER"].iter().any(|part| name.contains(part));
-    (named || code::is_avx512(instruction)).then_some(name)
+    // AVX-512 can mask any load or store.
+    let is_masked = instruction.has_op_mask()
+        && [instruction.memory_base(), instruction.memory_index()] != [Default::default(); 2];
+    named.then(|| name.clone()).or(is_masked.then(|| format!("MASKED {name}")))
 }
 
 #[test]
@@ -128,6 +140,13 @@ mod leaky {
     }
 
     #[inline(never)]
+    #[target_feature(enable = "avx512f")]
+    pub fn stores_under_a_mask_register(to: &mut [i64; 8], secret: u8, value: &__m512i) {
+        // SAFETY: there is room for all eight words.
+        unsafe { _mm512_mask_storeu_epi64(to.as_mut_ptr(), secret, *value) }
+    }
+
+    #[inline(never)]
     #[target_feature(enable = "avx2")]
     pub fn gathers(table: &[i64; 256], secret: &mut __m256i) {
         let places = _mm256_and_si256(*secret, _mm256_set1_epi64x(255));
@@ -147,11 +166,12 @@ fn a_leaky_control_is_caught() {
     std::hint::black_box([
         divides_elsewhere as *const (),
         stores_under_a_mask as *const (),
+        stores_under_a_mask_register as *const (),
         gathers as *const (),
     ]);
     let elf = std::fs::read(std::env::current_exe().unwrap()).unwrap();
     let found = survey(&elf, &["kernels::leaky::"]);
-    for leak in ["DIV", "MASKMOV", "GATHER"] {
+    for leak in ["DIV", "MASKMOV", "MASKED", "GATHER"] {
         assert!(found.values().flatten().any(|it| it.contains(leak)), "no {leak} in {found:#?}");
     }
 }

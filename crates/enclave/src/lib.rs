@@ -33,6 +33,8 @@
 
 #[cfg(target_arch = "x86_64")]
 pub mod copy;
+#[cfg(target_env = "sgx")]
+mod cpu;
 mod program;
 pub mod timing;
 #[cfg(target_env = "sgx")]

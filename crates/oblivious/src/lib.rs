@@ -24,8 +24,6 @@ extern crate alloc;
 #[cfg(feature = "threads")]
 extern crate std;
 
-#[cfg(target_arch = "x86_64")]
-mod avx2;
 mod choice;
 mod conditional;
 mod engine;
@@ -34,6 +32,8 @@ mod mask;
 mod network;
 mod pieces;
 mod portable;
+#[cfg(target_arch = "x86_64")]
+mod simd;
 mod switches;
 mod table;
 mod tiles;

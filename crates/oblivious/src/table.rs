@@ -8,7 +8,7 @@ use crate::{Choice, Conditional, Engine, ShapeError};
 /// A table of secret keys, each with a secret record that moves with it.
 ///
 /// A table may have any number of records, any record size and any keys. Operations are several
-/// times as fast when the record size is even and at most 1024, and fastest when 32 divides both
+/// times as fast when the record size is even and at most 1024, and fastest when 64 divides both
 /// the size and the address of the records. They all work in place.
 ///
 /// Every method leaks the count, the record size and the addresses of the two buffers.
@@ -104,9 +104,7 @@ impl<'a> Table<'a> {
 
     fn run(&mut self, job: Job<'_>) {
         #[cfg(target_arch = "x86_64")]
-        if let Engine::Fastest { threads } = self.engine
-            && crate::avx2::try_slices(self.keys, self.records, self.record_size, job, threads)
-        {
+        if crate::simd::try_slices(self.keys, self.records, self.record_size, job, self.engine) {
             return;
         }
         portable::run(self, self.keys.len(), job);

@@ -6,8 +6,12 @@ use std::collections::HashMap;
 use fastrand::Rng;
 use samovar_oblivious::{Engine, HOLE, TILE, Table, Tiles};
 
-const ENGINES: [Engine; 3] =
-    [Engine::Portable, Engine::Fastest { threads: 1 }, Engine::Fastest { threads: 3 }];
+const ENGINES: [Engine; 4] = [
+    Engine::Portable,
+    Engine::Avx2 { threads: 1 },
+    Engine::Fastest { threads: 1 },
+    Engine::Fastest { threads: 3 },
+];
 
 type Rows = Vec<(u64, Vec<u8>)>;
 

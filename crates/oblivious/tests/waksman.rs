@@ -5,8 +5,12 @@ use std::collections::HashMap;
 use fastrand::Rng;
 use samovar_oblivious::{Engine, HOLE, TILE, Table, Tiles, Waksman};
 
-const ENGINES: [Engine; 3] =
-    [Engine::Portable, Engine::Fastest { threads: 1 }, Engine::Fastest { threads: 3 }];
+const ENGINES: [Engine; 4] = [
+    Engine::Portable,
+    Engine::Avx2 { threads: 1 },
+    Engine::Fastest { threads: 1 },
+    Engine::Fastest { threads: 3 },
+];
 
 fn network(len: usize, engine: Engine, rng: &mut Rng) -> Waksman {
     Waksman::new(len, engine, || rng.u64(..)).unwrap()

@@ -110,7 +110,8 @@ impl Launcher for Backends {
         let mut command = Command::new(env::current_exe().map_err(Error::failed)?);
         command.args(arguments).args(["--on", backend, "--cost-model", &self.cost_model.to_json()]);
         // A benchmark has no secrets, and its report warns of a CPU that needs hardening.
-        command.arg("--allow-unhardened");
+        command
+            .args(arguments.first().is_none_or(|it| it != "run").then_some("--allow-unhardened"));
         Ok(command)
     }
 

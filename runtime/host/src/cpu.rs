@@ -3,8 +3,9 @@
 use std::arch::is_x86_feature_detected as has;
 use std::arch::x86_64::__cpuid;
 
-use samovar_image::Image;
+use samovar_abi::cpu::FEATURES;
 use samovar_image::code::{CpuidFeature, Hardening};
+use samovar_image::{Image, XFRM_AVX512};
 
 use crate::Error;
 
@@ -41,6 +42,28 @@ fn check(used: impl Fn(CpuidFeature) -> bool) -> Result<(), Error> {
     let missing: Vec<_> =
         features.filter(|&(it, _, present)| !present && used(it)).map(|it| it.1).collect();
     if missing.is_empty() { Ok(()) } else { Err(Error::Cpu(missing.join(", "))) }
+}
+
+/// The answer to [`CPU_FEATURES`](samovar_abi::cpu::CPU_FEATURES) for an image.
+pub(crate) fn hint(image: &Image) -> u64 {
+    let present: [bool; FEATURES.len()] = [
+        has!("sha"),
+        has!("vaes"),
+        has!("vpclmulqdq"),
+        has!("gfni"),
+        has!("avx512f"),
+        has!("avx512bw"),
+        has!("avx512cd"),
+        has!("avx512dq"),
+        has!("avx512vl"),
+        has!("avx512ifma"),
+        has!("avx512vbmi"),
+        has!("avx512vbmi2"),
+    ];
+    // The simulator cannot limit the registers to those that the signature allows.
+    let has_registers = image.signature().allows(XFRM_AVX512);
+    let usable = present.iter().zip(FEATURES).map(|(has, it)| *has && (has_registers || !it.1));
+    usable.rev().fold(0, |bits, it| bits << 1 | u64::from(it))
 }
 
 /// Which CPU this is, as CPUID tells it.

@@ -50,15 +50,20 @@ impl Image {
     ) -> Result<Self, Error> {
         let runtime = Runtime::read(&layout)?;
         let threads = layout.threads()?;
-        let mrenclave = layout.measure();
-        let signature = sign(mrenclave, runtime.debug)?;
+        let (survey, mrenclave, signature) = std::thread::scope(|scope| {
+            let code =
+                || Survey::of(layout.bytes(&runtime.text).unwrap_or_default(), runtime.text.start);
+            let (beside, mrenclave) =
+                (std::thread::Builder::new().spawn_scoped(scope, code), layout.measure());
+            let signature = sign(mrenclave, runtime.debug);
+            (beside.ok().and_then(|it| it.join().ok()).unwrap_or_else(code), mrenclave, signature)
+        });
+        let signature = signature?;
         let signed = signature.sigstruct().enclavehash;
         if signed != mrenclave {
             let [signed, actual] = [signed, mrenclave].map(|hash| hex::encode(&hash[..8]) + "…");
             return Err(Error::WrongSignature { signed, actual });
         }
-        let survey =
-            Survey::of(layout.bytes(&runtime.text).unwrap_or_default(), runtime.text.start);
         Ok(Self { layout, signature, runtime, threads, survey, elf: None })
     }
 

@@ -119,9 +119,13 @@ impl Survey {
     /// Surveys `code`, which starts at `offset`.
     pub fn of(code: &[u8], offset: u64) -> Self {
         let mut survey = Self::default();
-        let mut previous = [Mnemonic::INVALID; 2];
+        let (mut previous, mut seen) =
+            ([Mnemonic::INVALID; 2], vec![false; iced_x86::Code::values().len()]);
         for instruction in decode(code, offset) {
-            survey.note_features(&instruction);
+            // Features follow from the opcode, and an image has few different ones.
+            if !std::mem::replace(&mut seen[instruction.code() as usize], true) {
+                survey.note_features(&instruction);
+            }
             survey.note_return(&instruction, previous);
             let sgx1_only = matches!(instruction.mnemonic(), Mnemonic::Rdtsc | Mnemonic::Rdtscp);
             if sgx1_only || is_illegal(&instruction) {

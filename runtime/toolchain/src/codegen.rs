@@ -23,8 +23,8 @@ pub enum Hardening {
     None,
 }
 
-/// The instructions that code may use. An enclave cannot ask the CPU what it has, so it uses only
-/// what is chosen here.
+/// The instructions that code may use. An enclave cannot ask the CPU what it has, so a user's
+/// program uses only what is chosen here.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Cpu {
     /// x86-64-v3 (AVX2) with AES-NI, PCLMULQDQ and ADX, which every SGX server has.

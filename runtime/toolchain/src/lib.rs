@@ -5,6 +5,7 @@
 
 mod cache;
 mod codegen;
+mod detection;
 mod error;
 mod libunwind;
 mod rust_src;

@@ -7,6 +7,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use crate::detection::Detection;
 use crate::rust_src::INSIDE_A_TOOLCHAIN;
 use crate::{Cache, Codegen, Error, Rustc, SGX_TARGET, artifacts, libunwind, rust_src};
 
@@ -68,13 +69,17 @@ pub fn libraries(sysroot: &Path, target: &str) -> PathBuf {
 }
 
 /// A sysroot with only what Samovar's own payloads need, which takes about half as long to build.
-/// It lacks the test harness, debug information, and the bitcode for link-time optimisation.
+/// It lacks the test harness, debug information, and the bitcode for link-time optimisation. Its
+/// programs must link `samovar-enclave`, which tells them the CPU's features.
 pub fn lean_sysroot(rustc: &Rustc, codegen: &Codegen, cache: &Cache) -> Result<PathBuf, Error> {
     let flags = [codegen.std_flags(), LEAN_FLAGS.map(String::from).into()].concat();
     let label = format!("lean-sysroot-{}-{}", rustc.release, codegen.hardening.name());
-    let name = Cache::key(&label, (&rustc.commit, &flags, libunwind::flags(codegen.hardening)));
+    let name = Cache::key(
+        &label,
+        (&rustc.commit, &flags, libunwind::flags(codegen.hardening), Detection.version()),
+    );
     let recipe = Recipe { target: SGX_TARGET, package: "std", features: "panic-unwind", flags };
-    recipe.for_sgx(rustc, codegen, None, cache, &name)
+    recipe.for_sgx(rustc, codegen, Some(&Detection), cache, &name)
 }
 
 /// A sysroot with `core` and `alloc` alone, compiled with `flags`.

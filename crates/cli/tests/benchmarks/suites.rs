@@ -115,26 +115,33 @@ fn sort_takes_any_count_and_six_runs_give_intervals() {
     }
 }
 
-/// In the services' payloads this shows only that they were patched. That none of the traps is
-/// reached is shown by running them natively.
+/// A library that finds a feature on Linux alone leaves its code for it out of the image.
 #[test]
 fn native_payloads_have_no_instructions_that_their_enclaves_could_not_use() {
     use object::{Object, ObjectSection};
-    use samovar_image::code::{CpuidFeature, Survey};
-    for payload in PAYLOADS.all.iter().filter(|it| it.build == Build::Native) {
+    use samovar_image::code::CpuidFeature::{AVX512BW, AVX512F, SHA, VAES, VPCLMULQDQ};
+    let optional = |payload: &samovar_host::Payload| {
         let elf =
             object::read::elf::ElfFile64::<object::LittleEndian>::parse(payload.elf()).unwrap();
-        let survey = Survey::of(elf.section_by_name(".text").unwrap().data().unwrap(), 0);
-        let beyond = [CpuidFeature::SHA, CpuidFeature::VAES, CpuidFeature::VPCLMULQDQ]
-            .iter()
-            .find(|it| survey.features.contains(it));
-        assert_eq!(
-            (survey.uses_avx, survey.uses_avx512, beyond),
-            (true, false, None),
-            "{}",
-            payload.name
+        let survey = samovar_image::code::Survey::of(
+            elf.section_by_name(".text").unwrap().data().unwrap(),
+            0,
         );
+        [AVX512F, AVX512BW, SHA, VAES, VPCLMULQDQ].map(|it| survey.features.contains(&it))
+    };
+    let of = |build, name| {
+        PAYLOADS.all.iter().find(|it| it.build == build && it.name == name).map(optional)
+    };
+    for name in PAYLOADS.all.iter().map(|it| it.name) {
+        if let Some((native, image)) = of(Build::Native, name).zip(of(Build::Sgx, name)) {
+            assert_eq!(native, image, "{name}");
+        }
     }
+    assert_eq!(of(Build::Sgx, "messaging"), Some([true; 5]));
+    assert_eq!(
+        ["rostl", "rostl-avx512"].map(|it| of(Build::Native, it).unwrap()[0]),
+        [false, true]
+    );
 }
 
 #[test]

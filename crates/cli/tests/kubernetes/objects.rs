@@ -47,6 +47,22 @@ pub fn on_sgx(plane: &mut ControlPlane) {
     }
 }
 
+pub fn relays(plane: &mut ControlPlane) {
+    let objects = plane.samovar("messaging kubernetes --image samovar --name front --relays 2");
+    plane.apply("messaging", objects.succeeded()).succeeded();
+    let relays = &plane.get("messaging", "deployment/front-1-relay")["spec"];
+    assert_eq!(
+        plane.get("messaging", "service/front-1")["spec"]["selector"],
+        relays["template"]["metadata"]["labels"]
+    );
+    let arguments = |spec: &Value| spec["template"]["spec"]["containers"][0]["args"].to_string();
+    assert!(relays["replicas"] == 2 && arguments(relays).contains("--server=front-1.front:7703"));
+    assert!(
+        arguments(&plane.get("messaging", "statefulset/front")["spec"])
+            .contains("--relays-at=0.0.0.0:7703")
+    );
+}
+
 /// The API server is strict enough to notice one.
 pub fn mistakes(plane: &mut ControlPlane) {
     let objects = plane.samovar("messaging kubernetes --image samovar");

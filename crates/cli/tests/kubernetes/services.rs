@@ -69,7 +69,14 @@ pub fn events(plane: &mut ControlPlane) {
 #[test]
 fn the_objects_are_accepted_and_their_commands_serve_clients() {
     let Some(mut plane) = ControlPlane::start() else { return };
-    for part in [messaging, aggregate, events, super::objects::on_sgx, super::objects::mistakes] {
+    for part in [
+        messaging,
+        aggregate,
+        events,
+        super::objects::on_sgx,
+        super::objects::relays,
+        super::objects::mistakes,
+    ] {
         part(&mut plane);
     }
 }

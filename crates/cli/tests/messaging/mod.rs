@@ -7,6 +7,7 @@ mod namespaces;
 mod operators;
 mod profiles;
 mod projection;
+mod relays;
 mod screen;
 mod traffic;
 mod trust;

@@ -79,7 +79,7 @@ impl<'a> Tiles<'a> {
             // Each tile's keys are on a page of their own, where the CPU does not look ahead.
             #[cfg(target_arch = "x86_64")]
             for line in [0, TILE / 2] {
-                crate::avx2::prefetch(tile.as_ptr().wrapping_add(4 * tile.len() + line));
+                crate::simd::prefetch(tile.as_ptr().wrapping_add(4 * tile.len() + line));
             }
             split(tile)
         })
@@ -105,9 +105,9 @@ impl<'a> Tiles<'a> {
         #[cfg(target_arch = "x86_64")]
         for place in places {
             let Tile { keys, records } = self.tile(place / TILE);
-            crate::avx2::prefetch(&keys[place % TILE]);
+            crate::simd::prefetch(&keys[place % TILE]);
             let lines = records[place % TILE * size..][..size].chunks(64);
-            lines.for_each(|line| crate::avx2::prefetch(line.as_ptr()));
+            lines.for_each(|line| crate::simd::prefetch(line.as_ptr()));
         }
         for (row, place) in places.into_iter().enumerate() {
             let Tile { keys, records } = self.tile(place / TILE);
@@ -155,9 +155,7 @@ impl<'a> Tiles<'a> {
 
     pub(crate) fn run_and_flip(&mut self, job: Job<'_>, flip: bool) {
         #[cfg(target_arch = "x86_64")]
-        if let Engine::Fastest { threads } = self.engine
-            && crate::avx2::try_tiles(self.words, self.record_size, job, flip, threads)
-        {
+        if crate::simd::try_tiles(self.words, self.record_size, job, flip, self.engine) {
             return;
         }
         portable::run(self, self.count() * TILE, job);

@@ -16,7 +16,7 @@ impl Tile<'_> {
     #[inline]
     pub fn flip(&mut self) {
         #[cfg(target_arch = "x86_64")]
-        if crate::avx2::try_flip(self.records) {
+        if crate::simd::try_flip(self.records) {
             return;
         }
         flip(self.records);

@@ -99,7 +99,7 @@ fn sort<const LANES: usize>(rows: &mut [[u64; LANES]], engine: Engine) {
     #[cfg(target_arch = "x86_64")]
     if LANES == 4
         && engine != Engine::Portable
-        && crate::avx2::try_lanes(rows.as_flattened_mut().as_chunks_mut().0)
+        && crate::simd::try_lanes(rows.as_flattened_mut().as_chunks_mut().0)
     {
         return;
     }

@@ -8,6 +8,9 @@ use samovar_image::PAGE;
 
 use super::check;
 
+const LARGE: usize = 16 << 20;
+const MOST_HELPERS: usize = 4;
+
 /// A range of addresses that is never unmapped. Rust holds no reference into it.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Mapping {
@@ -57,17 +60,44 @@ impl Mapping {
         let (start, len) = self.span(range);
         assert!(bytes.len() <= len);
         self.protect(range, libc::PROT_READ | libc::PROT_WRITE)?;
+        // SAFETY: the pages are this mapping's own. It fails only where the kernel has no huge pages.
+        unsafe { libc::madvise(start, len, libc::MADV_NOHUGEPAGE) };
+        // The kernel takes a third of a second to clear a gigabyte, so other cores help.
+        let cores = if len > LARGE {
+            std::thread::available_parallelism().map_or(1, usize::from)
+        } else {
+            1
+        };
+        let each = (len.div_ceil(cores.min(MOST_HELPERS)) as u64).next_multiple_of(PAGE);
+        std::thread::scope(|scope| {
+            let mut rest = range.clone();
+            while rest.end - rest.start > each {
+                let part = rest.end - each..rest.end;
+                if std::thread::Builder::new()
+                    .spawn_scoped(scope, move || self.populate(&part))
+                    .is_err()
+                {
+                    break;
+                }
+                rest.end -= each;
+            }
+            self.populate(&rest);
+        });
         // SAFETY: the pages are this mapping's own, writable, and hold `bytes`.
+        unsafe { ptr::copy_nonoverlapping(bytes.as_ptr(), start.cast(), bytes.len()) };
+        Ok(())
+    }
+
+    /// For writable pages that hold nothing yet.
+    fn populate(&self, range: &Range<u64>) {
+        let (start, len) = self.span(range);
+        // SAFETY: the pages are this mapping's own, and writable.
         unsafe {
-            // Fails only where the kernel has no huge pages.
-            libc::madvise(start, len, libc::MADV_NOHUGEPAGE);
             if libc::madvise(start, len, libc::MADV_POPULATE_WRITE) != 0 {
                 // Before Linux 5.14.
                 start.cast::<u8>().write_bytes(0, len);
             }
-            ptr::copy_nonoverlapping(bytes.as_ptr(), start.cast(), bytes.len());
         }
-        Ok(())
     }
 
     fn span(&self, range: &Range<u64>) -> (*mut libc::c_void, usize) {

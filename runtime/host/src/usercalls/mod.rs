@@ -11,6 +11,7 @@ use std::io::ErrorKind;
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use samovar_abi::cpu::CPU_FEATURES;
 use samovar_abi::usercall::edp::WAIT_INDEFINITE;
 use samovar_abi::usercall::{Usercall, WORD};
 use samovar_abi::{Function, Host, HostError};
@@ -48,6 +49,9 @@ impl Server<'_> {
             result.map_or_else(|error| (error.code(), 0), |value| (0, value))
         };
         Ok(match call {
+            Usercall::Call if function(p1) == Ok(CPU_FEATURES) => {
+                (0, crate::cpu::hint(&self.enclave.image))
+            }
             Usercall::Call => {
                 answer(function(p1).and_then(|function| self.functions.call(function, p2)))
             }

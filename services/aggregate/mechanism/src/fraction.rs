@@ -18,19 +18,33 @@ const RECIPROCALS: [u128; 14] = {
     reciprocals
 };
 
-/// `1 - exp(-x)` to within 2^-112, for `x` up to 0.051.
+/// `1 - exp(-x)` to within 2^-112, for each `x` up to 0.051. All go through each step together.
 #[inline(always)]
-pub(crate) const fn loss(x: u128) -> u128 {
-    let (mut series, mut index) = (RECIPROCALS[RECIPROCALS.len() - 1], RECIPROCALS.len() - 1);
+pub(crate) const fn loss<const N: usize>(mut x: [u128; N]) -> [u128; N] {
+    let (mut series, mut index) = ([RECIPROCALS[RECIPROCALS.len() - 1]; N], RECIPROCALS.len() - 1);
     while index > 0 {
         index -= 1;
-        series = RECIPROCALS[index].wrapping_sub(times(x, series));
+        let mut at = 0;
+        while at < N {
+            series[at] = RECIPROCALS[index].wrapping_sub(times(x[at], series[at]));
+            at += 1;
+        }
     }
-    x.wrapping_sub(times(times(x, x), series))
+    while index < N {
+        x[index] = x[index].wrapping_sub(times(times(x[index], x[index]), series[index]));
+        index += 1;
+    }
+    x
 }
 
 /// `1 - exp(-64 x)` to within 2^-106, for the same `x`: the exponential is squared six times.
 #[inline(always)]
-pub(crate) fn loss_of_64(x: u128) -> u128 {
-    (0..6).fold(loss(x), |loss, _| (loss << 1).wrapping_sub(times(loss, loss)))
+pub(crate) fn loss_of_64<const N: usize>(x: [u128; N]) -> [u128; N] {
+    let mut losses = loss(x);
+    for _ in 0..6 {
+        for loss in &mut losses {
+            *loss = (*loss << 1).wrapping_sub(times(*loss, *loss));
+        }
+    }
+    losses
 }

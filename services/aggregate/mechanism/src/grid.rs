@@ -20,6 +20,8 @@ pub(crate) struct Grid {
     bounds: [f64; 2],
     /// Where the upper bound lies. The lower one is at 0.
     steps: u64,
+    /// The size of one step, and its reciprocal.
+    step: [f64; 2],
     /// That of the noise.
     pub shift: u32,
 }
@@ -34,12 +36,14 @@ impl Grid {
         let shift = (0..Gaussian::MOST_SHIFT).find(|&shift| steps(shift) >= LEAST_STEPS);
         let shift = shift.unwrap_or(Gaussian::MOST_SHIFT);
         #[allow(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "rounds down")]
-        Self { bounds, steps: steps(shift) as u64, shift }
+        let steps = steps(shift) as u64;
+        let step = (bounds[1] - bounds[0]) / steps as f64;
+        Self { bounds, steps, step: [step, step.recip()], shift }
     }
 
     /// The size of one step, in the values' unit.
     pub fn step(&self) -> f64 {
-        (self.bounds[1] - self.bounds[0]) / self.steps as f64
+        self.step[0]
     }
 
     /// The noise's standard deviation, in the values' unit.
@@ -63,7 +67,7 @@ impl Grid {
 
         // Adding 2^52 rounds to an integer, and leaves it in the low bits.
         const ROUNDER: f64 = (1_u64 << 52) as f64;
-        let place = (f64::from_bits(bits) - self.bounds[0]) * self.step().recip() + ROUNDER;
+        let place = (f64::from_bits(bits) - self.bounds[0]) * self.step[1] + ROUNDER;
         let place = place.to_bits().wrapping_sub(ROUNDER.to_bits());
         Some(Choice::less(self.steps, place).select(self.steps, place))
     }

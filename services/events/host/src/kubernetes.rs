@@ -44,6 +44,7 @@ impl KubernetesArgs {
             host_memory: HOST_MEMORY,
             threads: 1,
             disk: None,
+            relays: None,
         };
         self.kubernetes.objects(&fleet).map(print)
     }

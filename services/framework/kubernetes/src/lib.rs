@@ -6,6 +6,7 @@
 mod network;
 mod options;
 mod pod;
+mod relays;
 mod set;
 
 use std::collections::BTreeMap;
@@ -17,6 +18,7 @@ use samovar_launch::Place;
 use serde_json::{Value, json};
 
 pub use options::KubernetesOptions;
+pub use relays::Relays;
 
 /// The folder in which a server finds its [`files`](Fleet::files).
 pub const FILES: &str = "/etc/samovar";
@@ -53,6 +55,8 @@ pub struct Fleet {
     pub threads: u32,
     /// The most bytes that it stores, if it stores any.
     pub disk: Option<u64>,
+    /// What stands between the servers and their clients, if anything.
+    pub relays: Option<Relays>,
 }
 
 /// A port that servers listen at.
@@ -92,6 +96,7 @@ impl KubernetesOptions {
         }
         objects.extend(self.network(fleet));
         objects.push(self.stateful_set(fleet, &files));
+        objects.extend(self.relays(fleet));
         let documents = objects.iter().map(|it| serde_saphyr::to_string(it).map_err(Error::failed));
         Ok(documents.collect::<Result<Vec<_>>>()?.join("---\n").trim_end().into())
     }

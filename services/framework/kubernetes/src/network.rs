@@ -32,7 +32,10 @@ impl KubernetesOptions {
         let port = |(it, port): (&Port, u32)| json!({ "name": it.name, "port": port, "targetPort": it.name });
         let spec = json!({
             "type": self.service_type,
-            "selector": { "statefulset.kubernetes.io/pod-name": pod },
+            "selector": match fleet.relays {
+                Some(_) => self.relay_labels(fleet, Some(number)),
+                None => json!({ "statefulset.kubernetes.io/pod-name": pod }),
+            },
             "ports": Value::from_iter(public.map(port)),
         });
         let mut service = self.object(fleet, "v1", "Service", "spec", spec);
@@ -44,15 +47,16 @@ impl KubernetesOptions {
     fn policy(&self, fleet: &Fleet) -> Value {
         let public = fleet.ports.iter().filter(|it| it.is_public);
         let own = json!({ "matchLabels": self.labels(fleet) });
-        let spec = json!({
-            "podSelector": own,
-            "policyTypes": ["Ingress"],
-            "ingress": [
-                { "ports": Value::from_iter(public.map(|it| json!({ "port": it.number }))) },
-                { "ports": [{ "port": ADMIN_PORT }], "from": [{ "namespaceSelector": {} }] },
-                { "from": [{ "podSelector": own }] },
-            ],
-        });
+        let mut ingress = vec![
+            json!({ "ports": Value::from_iter(public.map(|it| json!({ "port": it.number }))) }),
+            json!({ "ports": [{ "port": ADMIN_PORT }], "from": [{ "namespaceSelector": {} }] }),
+            json!({ "from": [{ "podSelector": own }] }),
+        ];
+        ingress.extend(fleet.relays.as_ref().map(|it| {
+            let relays = json!({ "matchLabels": self.relay_labels(fleet, None) });
+            json!({ "ports": [{ "port": it.port }], "from": [{ "podSelector": relays }] })
+        }));
+        let spec = json!({ "podSelector": own, "policyTypes": ["Ingress"], "ingress": ingress });
         self.object(fleet, "networking.k8s.io/v1", "NetworkPolicy", "spec", spec)
     }
 }

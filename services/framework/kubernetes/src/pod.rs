@@ -62,10 +62,15 @@ impl KubernetesOptions {
         })
     }
 
+    pub(crate) fn reactor_options(&self) -> Vec<String> {
+        let mut options = vec![format!("--admin=0.0.0.0:{ADMIN_PORT}")];
+        options.extend(self.max_connections.map(|most| format!("--max-connections={most}")));
+        options.extend(self.max_per_address.map(|most| format!("--max-per-address={most}")));
+        options
+    }
+
     fn container(&self, fleet: &Fleet, mounts: &[(&str, &str)]) -> Value {
-        let mut common = vec![format!("--on={}", self.on), format!("--admin=0.0.0.0:{ADMIN_PORT}")];
-        common.extend(self.max_connections.map(|most| format!("--max-connections={most}")));
-        common.extend(self.max_per_address.map(|most| format!("--max-per-address={most}")));
+        let mut common = [vec![format!("--on={}", self.on)], self.reactor_options()].concat();
         common.extend(self.hardening.argument().map(String::from));
         let ports =
             fleet.ports.iter().map(|it| (it.name, it.number)).chain([("admin", ADMIN_PORT)]);

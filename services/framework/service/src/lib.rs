@@ -39,7 +39,7 @@ mod program;
 mod runtime;
 mod upgrade;
 
-pub use adapters::{Frames, Lines, Sealed, Tls};
+pub use adapters::{Frames, Lines, Relay, Relayed, Sealed, Tls};
 pub use driver::Driver;
 pub use outbox::{Outbox, Sink};
 pub use runtime::{Core, HostClock, Hosts, Runtime, run};

@@ -1,11 +1,13 @@
 //! Which experiments are run.
 
+use std::path::PathBuf;
+
 use samovar_command::{Error, Result, text};
 use samovar_image::Size;
 use samovar_lab::{Case, Metric, Request, Sample, Variant};
 use samovar_launch::Program;
 
-use super::{Channel, Experiment, cluster, trial};
+use super::{Channel, Experiment, cluster, sparta, trial};
 
 const DEFAULT_CLIENTS: u32 = 1 << 15;
 /// In a bare `bench`, which has other suites to run.
@@ -40,6 +42,15 @@ pub(super) struct Arguments {
     /// Make the baseline one of rostl's sorts, of as many records as there are clients
     #[arg(long)]
     in_sorts: bool,
+    /// Give each user the slots that `init` does by default, and not one
+    #[arg(long)]
+    default_limits: bool,
+    /// Give each client its own two sockets, through a relay for each server
+    #[arg(long)]
+    relays: bool,
+    /// Also run Sparta's sort-based system on sim, from this build of its crate `sparta`
+    #[arg(long, value_name = "ELF")]
+    sparta: Option<PathBuf>,
     /// The test with 128 clients
     #[arg(long, conflicts_with_all = ["clients", "servers", "full"])]
     short: bool,
@@ -89,6 +100,8 @@ impl Arguments {
             bytes: self.bytes,
             epochs: self.epochs,
             precompute: false,
+            default_limits: self.default_limits,
+            relayed: self.relays,
         };
         let (sizes, mut wanted) = (self.sizes(request), Vec::new());
         for (name, channel) in [("token", Channel::Token), ("id", Channel::Id)] {
@@ -112,6 +125,10 @@ impl Arguments {
         let mut cases: Vec<Case> = Vec::new();
         for (name, experiment) in wanted {
             let case = case(name, experiment, self.in_sorts, request, program)?;
+            let sparta =
+                self.sparta.as_deref().filter(|_| name != "offline" && !experiment.precompute);
+            let case = case
+                .variants(sparta.map(|it| sparta::variant(it, experiment.clients)).transpose()?);
             if cases.iter().all(|other| other.id() != case.id()) {
                 cases.push(case);
             }
@@ -181,6 +198,8 @@ fn case(
         Case::new(name).param("clients", experiment.clients).param("servers", experiment.servers);
     let case =
         case.param("threads", experiment.threads).param("bytes", experiment.bytes).warn(warnings);
+    let flags = [("default_limits", experiment.default_limits), ("relays", experiment.relayed)];
+    let case = flags.into_iter().filter(|it| it.1).fold(case, |case, it| case.param(it.0, true));
     let plain = case.id();
     let case =
         if experiment.precompute { case.param("precompute", true).against(plain) } else { case };

@@ -29,13 +29,17 @@ pub(super) struct Cluster {
 /// Looks at the servers from outside.
 pub(super) struct Probes {
     clocks: Vec<ClockId>,
+    relays: Vec<ClockId>,
     admins: Vec<Admin>,
     folder: TempDir,
 }
 
 fn manifest(experiment: Experiment, port: u32) -> Manifest {
-    let limits = |channel| {
-        if experiment.channel == channel { Limits { send: 1, receive: 1 } } else { Limits::OFF }
+    let limits = |channel| match channel {
+        Channel::Token if experiment.default_limits => Limits { send: 2, receive: 8 },
+        Channel::Id if experiment.default_limits => Limits { send: 1, receive: 24 },
+        _ if experiment.channel == channel => Limits { send: 1, receive: 1 },
+        _ => Limits::OFF,
     };
     let server = |number: u32| Server {
         address: format!("127.0.0.1:{}", port + 3 * number),
@@ -54,7 +58,7 @@ fn manifest(experiment: Experiment, port: u32) -> Manifest {
         precompute: experiment.precompute,
         close_at_uploads: Some(experiment.online),
         open_priority: Some(1),
-        open_to_all: false,
+        open_to_all: experiment.relayed,
         token: limits(Channel::Token),
         id: limits(Channel::Id),
         policy: samovar_attest::Policy::default(),
@@ -63,17 +67,23 @@ fn manifest(experiment: Experiment, port: u32) -> Manifest {
     }
 }
 
-/// The heap of each server.
-pub(super) fn heap_size(experiment: Experiment) -> Result<u64> {
-    let shape = manifest(experiment, 1).shape().map_err(Error::usage)?;
-    Ok(samovar_messaging_core::heap_size(&shape))
+/// The heap of each server of a real cluster, and the bytes that one user sends and receives in an epoch.
+pub(super) fn heap_and_traffic(experiment: Experiment) -> Result<(u64, [usize; 2])> {
+    let manifest = Manifest { close_at_uploads: None, ..manifest(experiment, 1) };
+    let shape = manifest.shape().map_err(Error::usage)?;
+    Ok((
+        samovar_messaging_core::heap_size(&manifest, &shape),
+        [upload_entry(&shape), mailbox_entry(&shape)],
+    ))
 }
 
 /// The bytes that the servers and the simulator need together.
 pub(super) fn memory(experiment: Experiment) -> Result<u64> {
-    let shape = manifest(experiment, 1).shape().map_err(Error::usage)?;
+    let manifest = manifest(experiment, 1);
+    let shape = manifest.shape().map_err(Error::usage)?;
     let per_client = upload_entry(&shape) + 2 * mailbox_entry(&shape) + CLIENT_MEMORY;
-    let heaps = samovar_messaging_core::heap_size(&shape) * u64::from(experiment.servers);
+    let heaps =
+        samovar_messaging_core::heap_size(&manifest, &shape) * u64::from(experiment.servers);
     Ok(heaps + per_client as u64 * u64::from(experiment.clients))
 }
 
@@ -93,7 +103,12 @@ impl Cluster {
         program: Program,
         experiment: Experiment,
     ) -> Result<Self> {
-        let mut manifest = manifest(experiment, free_ports(3 * experiment.servers)?.into());
+        // Each server has three ports, and as many for its relay.
+        let first = free_ports(6 * experiment.servers)?;
+        let of_relay = |number: u16, offset| {
+            format!("127.0.0.1:{}", first + 3 * (experiment.servers + number) + offset)
+        };
+        let mut manifest = manifest(experiment, first.into());
         samovar_messaging_host::pin(
             &mut manifest,
             program,
@@ -116,25 +131,45 @@ impl Cluster {
             let mut arguments = arguments.map(String::from).to_vec();
             arguments
                 .extend([format!("--server={number}"), format!("--manifest={}", path.display())]);
+            arguments
+                .extend(experiment.relayed.then(|| format!("--relays-at={}", of_relay(number, 2))));
             Running::command(runner, backend, &machine, &arguments)
         };
         let commands = (0..experiment.servers).map(command).collect::<Result<_>>()?;
         let servers = Running::start_together(runner, commands)?;
-        let (processes, admins): (Vec<_>, _) =
+        let (mut processes, admins): (Vec<_>, _) =
             servers.into_iter().map(|it| (it.process, it.admin)).unzip();
         let clock = |process: &Process| {
             let id = Pid::from_raw(process.id().try_into().map_err(Error::failed)?);
             ClockId::pid_cpu_clock_id(id).map_err(Error::failed)
         };
         let clocks = processes.iter().map(clock).collect::<Result<_>>()?;
-        Ok(Self { processes, probes: Probes { clocks, admins, folder }, manifest })
+        let mut relays = Vec::new();
+        for (number, server) in (0..).zip(&mut manifest.servers).filter(|_| experiment.relayed) {
+            server.address = of_relay(number, 0);
+            let [listen, to] = [
+                format!("--listen={}", server.address),
+                format!("--server={}", of_relay(number, 2)),
+            ];
+            let arguments =
+                ["messaging", "relay", &listen, &to, "--idle-timeout=0", "--handshake-timeout=600"];
+            let command =
+                Running::command(runner, "native", &machine, &arguments.map(String::from))?;
+            let relay = Running::start(runner, command)?.process;
+            relays.push(clock(&relay)?);
+            processes.push(relay);
+        }
+        Ok(Self { processes, probes: Probes { clocks, relays, admins, folder }, manifest })
     }
 }
 
 impl Probes {
-    /// All servers' processor time, user and system.
-    pub fn cpu(&self) -> Result<Duration> {
-        self.clocks.iter().map(|clock| clock.now().map(Duration::from).map_err(Error::failed)).sum()
+    /// The processor time, user and system, of all servers and of all relays.
+    pub fn cpu(&self) -> Result<[Duration; 2]> {
+        let read = |clock: &ClockId| clock.now().map(Duration::from).map_err(Error::failed);
+        let [servers, relays] =
+            [&self.clocks, &self.relays].map(|it| it.iter().map(read).sum::<Result<_>>());
+        Ok([servers?, relays?])
     }
 
     /// Each server's metrics.

@@ -5,6 +5,7 @@ mod cluster;
 mod import;
 mod projection;
 mod simulator;
+mod sparta;
 mod teems;
 mod trial;
 
@@ -69,6 +70,10 @@ struct Experiment {
     bytes: usize,
     epochs: u32,
     precompute: bool,
+    /// Whether users have the limits that `init` gives, and not one slot.
+    default_limits: bool,
+    /// Whether each client has its own sockets, through a relay for each server.
+    relayed: bool,
 }
 
 impl Suite for Messaging {

@@ -46,6 +46,7 @@ fn measure(
     let (mut walls, mut cpus, mut bytes, mut modelled) = (Vec::new(), Vec::new(), Vec::new(), 0.0);
     let (mut gaps, mut phases) = (Vec::new(), BTreeMap::<String, f64>::new());
     let (folds, mut most_disk) = (experiment.online < experiment.clients, 0);
+    let mut relaying = 0.0;
     let disk_before = probes.disk();
     for _ in 0..experiment.epochs {
         simulator.seal()?;
@@ -57,7 +58,9 @@ fn measure(
         }
         walls.push(wall.as_secs_f64());
         gaps.push(gap.as_secs_f64());
-        cpus.push((probes.cpu()? - cpu).as_secs_f64());
+        let [servers, relays] = probes.cpu()?;
+        cpus.push((servers - cpu[0]).as_secs_f64());
+        relaying += (relays - cpu[1]).as_secs_f64() / f64::from(experiment.epochs);
         for (before, after) in before.iter().zip(probes.metrics()?) {
             let growth = |name| after.get(name).unwrap_or(0.0) - before.get(name).unwrap_or(0.0);
             bytes.push(growth("samovar_link_bytes_total"));
@@ -93,6 +96,9 @@ fn measure(
         }
         false => with_transfer(sample, wall.mean, share, bytes.max),
     };
+    if experiment.relayed {
+        sample = sample.with_modelled(cost("relay_cpu_seconds", "s").not_compared(), relaying, 0.0);
+    }
     if experiment.precompute {
         let gap = Summary::of(&gaps);
         sample = sample.with(cost("precompute_seconds", "s").not_compared(), gap.mean);

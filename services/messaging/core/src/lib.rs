@@ -17,8 +17,8 @@ use std::sync::Arc;
 
 use samovar_attest::tls::Verifier;
 use samovar_messaging_protocol::routing::{Node, Shape};
-use samovar_messaging_protocol::{Manifest, Placement};
-use samovar_service::{Failure, Frames, Kind, Runtime, Sealed, Service, Tls};
+use samovar_messaging_protocol::{Manifest, Placement, Port};
+use samovar_service::{Failure, Frames, Kind, Relay, Relayed, Runtime, Sealed, Service, Tls};
 use samovar_trust::{Credentials, DataKey, Enclave};
 
 use pace::{ByClock, ByUploads, Pace};
@@ -36,19 +36,27 @@ const CLIENTS_BUDGET: usize = 4 << 20;
 const CALLERS: usize = 512;
 
 /// For TLS sessions and their handshakes, batches, and the files that are being read or folded.
-const BASE_HEAP: usize = (56 << 20) + 4 * storage::BATCH_BYTES;
+const BASE_HEAP: usize = (61 << 20) + 4 * storage::BATCH_BYTES;
 
 /// For each account: its keys, its login, and its share of what is being loaded.
 const ACCOUNT_HEAP: usize = 256;
 
 /// For each connection to the data port.
-const CONNECTION_HEAP: usize = 512;
+const CONNECTION_HEAP: usize = 640;
+
+/// The connections to a server's data port that its heap has room for. Each user has two, but the
+/// benchmark's share a few.
+fn connections(manifest: &Manifest, shape: &Shape, me: usize) -> usize {
+    let most = if manifest.close_at_uploads.is_some() { 1 << 16 } else { usize::MAX };
+    (shape.capacity(me) + shape.home_capacity(me)).min(most)
+}
 
 /// The heap that suffices for any server of a cluster, so that all can have one measurement.
-pub fn heap_size(shape: &Shape) -> u64 {
+pub fn heap_size(manifest: &Manifest, shape: &Shape) -> u64 {
     let of_server = |me| {
-        let connections = (shape.capacity(me) + shape.home_capacity(me)).min(1 << 16);
-        Node::memory(shape, me) + shape.capacity(me) * ACCOUNT_HEAP + connections * CONNECTION_HEAP
+        Node::memory(shape, me)
+            + shape.capacity(me) * ACCOUNT_HEAP
+            + connections(manifest, shape, me) * CONNECTION_HEAP
     };
     let largest = (0..shape.servers()).map(of_server).max().unwrap_or(0);
     (largest + BASE_HEAP + shape.servers() * 2 * cluster::LONGEST_FRAME).next_multiple_of(1 << 20)
@@ -113,7 +121,10 @@ impl Setup {
         let budget = shape.servers() * 2 * cluster::LONGEST_FRAME;
         let server = Frames::new(server, PEERS, cluster::LONGEST_FRAME).with_budget(budget);
         let server = Tls::attested(server, PEERS, &self.credentials, Some(Verifier::new(policy)?));
-        Ok(server.with_budget(CLIENTS_BUDGET).with_most_sessions(CALLERS + shape.servers()))
+        let server =
+            server.with_budget(CLIENTS_BUDGET).with_most_sessions(CALLERS + shape.servers());
+        let most = connections(&self.manifest, &shape, self.placement.me) + 2 * CALLERS;
+        Ok(Relayed::around(server, self.placement.relays_at.clone(), &[CONTROL, DATA], most))
     }
 }
 
@@ -136,4 +147,14 @@ fn serve(mut runtime: Runtime, pace: &'static dyn Pace) -> Result<(), Failure> {
         key: runtime.data_key()?,
     };
     runtime.serve_one(setup.paced(pace, |server, _| server)?)
+}
+
+/// A relay, which needs no enclave. Its input is JSON: where it listens, and where its server takes relays.
+pub fn relay_main(runtime: Runtime) -> Result<(), Failure> {
+    let [listen, server]: [String; 2] = serde_json::from_slice(runtime.input())?;
+    let ports = vec![
+        (CONTROL, Port::Control.of(&listen)?, Some(CALLERS as u64)),
+        (DATA, Port::Data.of(&listen)?, None),
+    ];
+    runtime.serve_one(Relay::service(&server, ports))
 }

@@ -62,7 +62,7 @@ impl Server {
         placement: &Placement,
         pace: &'static dyn Pace,
     ) -> Result<Self, Failure> {
-        let Placement { me, ref listen, ref addresses } = *placement;
+        let Placement { me, ref listen, ref addresses, .. } = *placement;
         let node = Node::new(shape, me, manifest.threads as usize)?;
         let peers: Vec<_> =
             addresses.iter().map(|it| Port::Peers.of(it)).collect::<Result<_, _>>()?;

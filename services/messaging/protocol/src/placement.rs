@@ -39,4 +39,7 @@ pub struct Placement {
     pub listen: String,
     /// Every server's address.
     pub addresses: Vec<String>,
+    /// The address at which it takes relays, if it does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub relays_at: Option<String>,
 }

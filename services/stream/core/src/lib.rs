@@ -1,6 +1,6 @@
 //! The trusted half of the stream server: TLS, then lines, then some work and a reply for each.
 
-mod blocks;
+mod scan;
 mod server;
 mod work;
 

@@ -1,12 +1,10 @@
 //! What is done with each line. It stands for an application's work, and no reply depends on it.
 
-use memchr::memmem::Finder;
+use memchr::memmem;
 use samovar_stream_protocol::Work;
 
-use crate::blocks;
+use crate::scan::{PATTERNS, Scan, scan};
 
-/// What is searched for, once a line is in upper case.
-const PATTERNS: [&str; 3] = ["MESSAGE", "DATA=", "ERROR"];
 const TERMS_PER_BYTE: usize = 100;
 const MOST_TERMS: usize = 100_000;
 
@@ -21,21 +19,24 @@ pub struct Findings {
 
 pub struct Analyser {
     work: Work,
-    patterns: [Finder<'static>; PATTERNS.len()],
     room: Vec<u8>,
 }
 
 impl Analyser {
     pub fn new(work: Work) -> Self {
-        Self { work, patterns: PATTERNS.map(Finder::new), room: Vec::new() }
+        Self { work, room: Vec::new() }
     }
 
     pub fn analyse(&mut self, line: &[u8]) -> Findings {
-        let upper = upper_case(line, &mut self.room);
+        let Scan { words, sum, mut matches } = scan(line, &mut self.room);
+        if !line.is_ascii() {
+            let upper = upper_case(line, &mut self.room);
+            matches = PATTERNS.iter().map(|it| memmem::find_iter(upper, it).count()).sum();
+        }
         Findings {
-            words: words(line),
-            matches: self.patterns.iter().map(|it| it.find_iter(upper).count()).sum(),
-            mean_byte: blocks::sum(line, line, |byte, _| byte) as f64 / line.len().max(1) as f64,
+            words,
+            matches,
+            mean_byte: sum as f64 / line.len().max(1) as f64,
             series: match self.work {
                 Work::Light => 0.0,
                 Work::Full => series(line.len().saturating_mul(TERMS_PER_BYTE).min(MOST_TERMS)),
@@ -46,11 +47,6 @@ impl Analyser {
 
 /// Bytes that are not UTF-8 stay as they are.
 fn upper_case<'a>(line: &[u8], room: &'a mut Vec<u8>) -> &'a [u8] {
-    if line.is_ascii() {
-        room.resize(room.len().max(line.len()), 0);
-        blocks::map(line, &mut room[..line.len()], |byte| byte.to_ascii_uppercase());
-        return &room[..line.len()];
-    }
     room.clear();
     for chunk in line.utf8_chunks() {
         for letter in chunk.valid().chars().flat_map(char::to_uppercase) {
@@ -59,14 +55,6 @@ fn upper_case<'a>(line: &[u8], room: &'a mut Vec<u8>) -> &'a [u8] {
         room.extend(chunk.invalid());
     }
     room
-}
-
-/// A word begins wherever white space, or the start of the line, is followed by anything else.
-fn words(line: &[u8]) -> u64 {
-    let is_space = |byte: u8| (byte == b' ') | (byte.wrapping_sub(b'\t') <= b'\r' - b'\t');
-    let Some((&first, rest)) = line.split_first() else { return 0 };
-    let begins = |before, byte| u8::from(is_space(before) & !is_space(byte));
-    u64::from(!is_space(first)) + blocks::sum(&line[..rest.len()], rest, begins)
 }
 
 /// With `libm`'s sine, as `std` has another one natively than in an enclave.

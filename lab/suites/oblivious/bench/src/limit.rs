@@ -27,7 +27,7 @@ fn swaps(algorithm: Algorithm, records: u64) -> Option<f64> {
         Algorithm::Sort | Algorithm::Shuffle => Some(n * log * (log + 1.0) / 4.0),
         Algorithm::Compact | Algorithm::Expand => Some(n * log / 2.0),
         Algorithm::Apply => Some(n * log - n + 1.0),
-        Algorithm::SortOnTwo | Algorithm::Prepare | Algorithm::Swap => None,
+        Algorithm::SortOnTwo | Algorithm::TwoSorts | Algorithm::Prepare | Algorithm::Swap => None,
     }
 }
 

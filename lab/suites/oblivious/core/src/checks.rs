@@ -17,7 +17,9 @@ pub(crate) fn check(
     let len = records.len() as u64;
     let input = (0..len).map(|origin| generate(seed, origin));
     match algorithm {
-        Algorithm::Sort | Algorithm::SortOnTwo => Ok(records::check(records, seed)?),
+        Algorithm::Sort | Algorithm::SortOnTwo | Algorithm::TwoSorts => {
+            Ok(records::check(records, seed)?)
+        }
         Algorithm::Compact => {
             holds("compaction", records, (0..).zip(input.filter(|record| key(record) & 1 == 1)))
         }

@@ -9,7 +9,7 @@ mod workload;
 
 use samovar_enclave::Host;
 use samovar_enclave::timing::{Failure, measure};
-use samovar_oblivious::Waksman;
+use samovar_oblivious::{Engine, Waksman};
 
 pub use algorithms::{Algorithm, Implementation};
 pub use records::{RECORD_SIZE, Record, key, place};
@@ -18,9 +18,14 @@ use workload::Repeated;
 /// Heap for everything but the records and their keys: alignment, arguments and the allocator.
 const HEAP_SLACK: u64 = 1 << 20;
 
-/// Runs the benchmark with Samovar's algorithms. The arguments are `CASE RECORDS`.
+/// Runs the benchmark with Samovar's algorithms. The arguments are `CASE RECORDS [avx2]`.
 pub fn main(host: &mut dyn Host, args: &[String]) -> Result<(), Failure> {
-    main_with(host, args, algorithms::samovar())
+    match args.split_last() {
+        Some((last, args)) if last == "avx2" => {
+            main_with(host, args, algorithms::samovar(|threads| Engine::Avx2 { threads }))
+        }
+        _ => main_with(host, args, algorithms::samovar(|threads| Engine::Fastest { threads })),
+    }
 }
 
 /// As [`main`], with the same input and checks, for any implementation.
@@ -44,9 +49,10 @@ pub fn main_with(
 pub fn heap_size(algorithm: Algorithm, records: u64) -> Option<u64> {
     let table = records.checked_mul((RECORD_SIZE + size_of::<u64>()) as u64)?;
     let len = usize::try_from(records).ok()?;
-    let network = match algorithm {
+    let further = match algorithm {
         Algorithm::Prepare | Algorithm::Apply => Waksman::heap(len) + Waksman::scratch_heap(len),
+        Algorithm::TwoSorts => usize::try_from(table).ok()?,
         _ => 0,
     };
-    table.checked_add(network as u64)?.checked_add(HEAP_SLACK)
+    table.checked_add(further as u64)?.checked_add(HEAP_SLACK)
 }

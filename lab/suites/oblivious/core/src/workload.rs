@@ -7,7 +7,7 @@ use crate::records::{self, RECORD_SIZE, Record};
 use crate::{Algorithm, Implementation, checks};
 
 /// Records start on a cache line, whichever allocator and implementation are in use.
-const ALIGNMENT: usize = 64;
+pub(crate) const ALIGNMENT: usize = 64;
 
 /// Works on one buffer over and over. An oblivious algorithm takes as long on any input.
 pub(crate) struct Repeated<I> {
@@ -60,7 +60,7 @@ impl<I: Implementation> Workload for Repeated<I> {
 }
 
 /// The records in a buffer that has [`ALIGNMENT`] bytes to spare.
-fn aligned(bytes: &mut [u8]) -> &mut [Record] {
+pub(crate) fn aligned(bytes: &mut [u8]) -> &mut [Record] {
     let padding = bytes.as_ptr().addr().wrapping_neg() % ALIGNMENT;
     bytes[padding..].as_chunks_mut().0
 }

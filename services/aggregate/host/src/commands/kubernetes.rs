@@ -67,6 +67,7 @@ impl KubernetesArgs {
             host_memory: launch.queue_limit as u64,
             threads: launch.threads,
             disk: Some(MOST_STORED),
+            relays: None,
         };
         self.kubernetes.objects(&fleet).map(print)
     }

@@ -18,13 +18,27 @@ pub struct Frames<S> {
     partials: Partials,
     /// Where a frame is put together.
     frame: Vec<u8>,
+    /// The kind whose sends get their length before them.
+    prefixed: Option<Kind>,
 }
 
 impl<S: Service> Frames<S> {
     /// `limit` is the longest frame that may arrive. Unfinished frames may hold 16 MiB in all.
     pub fn new(inner: S, kind: Kind, limit: usize) -> Self {
         let partials = Partials::new(Partials::BUDGET.max(PREFIX + limit));
-        Self { inner, kind, limit, partials, frame: Vec::with_capacity(PREFIX + limit) }
+        Self {
+            inner,
+            kind,
+            limit,
+            partials,
+            frame: Vec::with_capacity(PREFIX + limit),
+            prefixed: Some(kind),
+        }
+    }
+
+    /// For a service that writes each frame in parts, and its length too.
+    pub(super) fn only_splitting(self) -> Self {
+        Self { prefixed: None, ..self }
     }
 
     /// Changes what unfinished frames may hold before the connection with the longest is closed.
@@ -59,7 +73,11 @@ impl<S: Service> Frames<S> {
     }
 
     fn tell(&mut self, now: Time, event: Event, out: &mut Outbox) {
-        self.inner.on(now, event, &mut Outbox::new(&mut Prefix { kind: self.kind, out: out.sink }));
+        self.inner.on(
+            now,
+            event,
+            &mut Outbox::new(&mut Prefix { kind: self.prefixed, out: out.sink }),
+        );
     }
 }
 
@@ -77,14 +95,14 @@ impl<S: Service> Service for Frames<S> {
 }
 
 struct Prefix<'a> {
-    kind: Kind,
+    kind: Option<Kind>,
     out: &'a mut dyn Sink,
 }
 
 impl Sink for Prefix<'_> {
     fn act(&mut self, action: Action<'_>) {
         if let Action::Send { connection, bytes } = action
-            && connection.kind() == self.kind
+            && Some(connection.kind()) == self.kind
         {
             let Ok(len) = u32::try_from(bytes.len()) else {
                 return self.out.fail("the service cannot send a frame of 4 GiB".into());

@@ -3,11 +3,13 @@
 mod frames;
 mod lines;
 mod partials;
+mod relay;
 mod sealed;
 mod tls;
 
 pub use frames::Frames;
 pub use lines::Lines;
+pub use relay::{Relay, Relayed};
 pub use sealed::Sealed;
 pub use tls::Tls;
 

@@ -2,6 +2,7 @@
 
 mod driver;
 mod framing;
+mod relay;
 mod sealed;
 mod tls;
 

@@ -18,9 +18,11 @@ use run::Run;
 
 const ASSUMPTIONS: &str = "\
 These are projections, not measurements. Each server has a machine like the measured one, and uses one
-thread. Each user sends one message and has one slot. Transfer does not overlap with computing. Left out
-are the network's latency, waiting for the slowest server, a socket for each user, the users' own
-traffic, and all that the measured back end lacks.";
+thread. Transfer does not overlap with computing. Left out are the network's latency, waiting for the
+slowest server, and all that the measured back end lacks.";
+
+/// A relay takes 16,384 connections by default, and a user has two.
+const USERS_ON_A_RELAY: u32 = 8192;
 
 #[derive(clap::Args)]
 pub struct ProjectArgs {
@@ -64,7 +66,9 @@ impl ProjectArgs {
     /// From the last of `runs`, which is the largest.
     fn project(&self, results: &Results, runs: &[Run<'_>]) -> Result<String> {
         let (run, to) = (&runs[runs.len() - 1], Scale { users: self.users, servers: self.servers });
-        let heap = Size(cluster::heap_size(run.experiment_at(to))?);
+        let (heap, traffic) = cluster::heap_and_traffic(run.experiment_at(to))?;
+        let traffic =
+            traffic.iter().sum::<usize>() as f64 * f64::from(to.users) / f64::from(to.servers);
         let seconds = |it| quantity(it, "s");
         let mut table = Table::new(["one server's epoch", "measured", "projected", "grows as"]);
         for (name, time) in &run.phases {
@@ -74,10 +78,16 @@ impl ProjectArgs {
         }
         let (work, sent) = (run.seconds_at(to), run.sent * Growth::Sent.factor(run.scale, to));
         table.row(["processor time", &seconds(run.seconds_at(run.scale)), &seconds(work)]);
-        let transfer = 8e-9 * sent / f64::from(self.gbits);
+        let [transfer, with_users] = [sent, traffic].map(|it| 8e-9 * it / f64::from(self.gbits));
+        let relays = to.users.div_ceil(USERS_ON_A_RELAY).max(to.servers.into());
+        let relaying = run.relaying.map(|it| it * f64::from(to.users) / f64::from(relays));
+        let slots = if run.has_default_limits() { "the default limits" } else { "one slot a user" };
         let [from_name, to_name] = [run.scale, to].map(name);
-        let title =
-            format!("{} channel on {}", run.figure.case, results.with_note(&run.figure.variant));
+        let title = format!(
+            "{} channel with {slots}, on {}",
+            run.figure.case,
+            results.with_note(&run.figure.variant)
+        );
         let mut lines = vec![
             format!("Projected: {to_name}, {}", one_line(&title)),
             format!(
@@ -85,14 +95,28 @@ impl ProjectArgs {
                 percent(run.figure.modelled_share)
             ),
             table.to_string(),
-            format!("Projected epoch: {}", seconds(work + transfer)),
             format!(
-                "Of that, modelled transfer: {} for {} at {} Gbit/s",
+                "Projected epoch: {}",
+                seconds(work + transfer + with_users + relaying.unwrap_or(0.0))
+            ),
+            format!(
+                "Of that, modelled transfer between servers: {} for {} at {} Gbit/s",
                 seconds(transfer),
                 quantity(sent, "B"),
                 self.gbits
             ),
-            format!("Each server's heap, computed: {heap}"),
+            format!(
+                "Of that, modelled transfer with users: {} for {}",
+                seconds(with_users),
+                quantity(traffic, "B")
+            ),
+            match relaying {
+                Some(time) => format!("Of that, each of {relays} relays: {}", seconds(time)),
+                None => format!(
+                    "It needs {relays} relays, whose time is left out; measure it with --relays"
+                ),
+            },
+            format!("Each server's heap, computed: {}", Size(heap)),
         ];
         lines.extend(runs[..runs.len() - 1].iter().map(|smaller| {
             let ratio = significant(smaller.seconds_at(run.scale) / run.seconds_at(run.scale));

@@ -14,6 +14,8 @@ pub struct Run<'a> {
     message_bytes: usize,
     pub phases: Vec<(&'a str, f64)>,
     pub sent: f64,
+    /// The processor time that relays took for each user, if the run had any.
+    pub relaying: Option<f64>,
 }
 
 impl<'a> Run<'a> {
@@ -48,13 +50,26 @@ impl<'a> Run<'a> {
             channel: clap::ValueEnum::from_str(&figure.case, false).ok()?,
             message_bytes: number("bytes")?.try_into().ok()?,
             phases,
+            relaying: results
+                .sibling(figure, "relay_cpu_seconds")
+                .map(|it| it.median / f64::from(scale.users)),
             sent: results.sibling(figure, "server_max_bytes")?.median,
         })
     }
 
     /// Runs that have the same differ only in their scale.
-    pub fn kind(&self) -> (&'a str, &'a str, usize) {
-        (&self.figure.case, &self.figure.variant, self.message_bytes)
+    pub fn kind(&self) -> (&'a str, &'a str, usize, bool, bool) {
+        (
+            &self.figure.case,
+            &self.figure.variant,
+            self.message_bytes,
+            self.has_default_limits(),
+            self.relaying.is_some(),
+        )
+    }
+
+    pub fn has_default_limits(&self) -> bool {
+        self.figure.params.contains_key("default_limits")
     }
 
     /// One server's processor time at a scale.
@@ -74,6 +89,8 @@ impl<'a> Run<'a> {
             bytes: self.message_bytes,
             epochs: 1,
             precompute: false,
+            default_limits: self.has_default_limits(),
+            relayed: true,
         }
     }
 }

@@ -84,8 +84,8 @@ impl Crowd {
         &self.logins[user.0 as usize]
     }
 
-    pub fn at(&self, places: Range<usize>) -> &[UserId] {
-        &self.ring[places]
+    pub fn place(&self, user: UserId) -> usize {
+        self.places[user.0 as usize] as usize
     }
 
     pub fn offline(&self) -> Range<usize> {
@@ -141,7 +141,7 @@ impl Crowd {
         let (place, sender) = self.neighbour(user, false);
         fill(body, sender, epoch);
         let expected = (place < self.online).then_some(&*body);
-        if mailbox.token_slots().chain(mailbox.id_slots()).eq([expected]) {
+        if mailbox.token_slots().chain(mailbox.id_slots()).flatten().eq(expected) {
             return Ok(());
         }
         Err(failed(format!("in epoch {epoch}, user {user} did not get what user {sender} sent")))

@@ -1,4 +1,5 @@
-//! Any number of real clients, each with its own account and keys, on two sockets for each server.
+//! Any number of real clients, each with its own account and keys, on two sockets for each server or for
+//! each client.
 //!
 //! Uploads are sealed before the clock starts, and mailboxes opened after it stops. Bodies are
 //! pseudo-random bytes, as ciphertext is; and tokens pass from friend to friend within this process.
@@ -9,6 +10,7 @@ mod port;
 use std::thread;
 use std::time::{Duration, Instant};
 
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use samovar_command::{Error, Result};
 use samovar_messaging_protocol::Manifest;
 use samovar_messaging_protocol::routing::{Backlog, Shape};
@@ -16,6 +18,8 @@ use samovar_messaging_protocol::routing::{Backlog, Shape};
 use super::Experiment;
 use crowd::Crowd;
 use port::Port;
+
+const THREADS: usize = 8;
 
 pub(super) struct Simulator<'a> {
     manifest: &'a Manifest,
@@ -31,29 +35,52 @@ fn failed(cause: impl Into<samovar_command::Cause>) -> Error {
     Error::failed(cause)
 }
 
-/// Does the same for each server at once.
+/// Does the same for each item, on a few threads.
 fn in_parallel<I: IntoIterator<Item: Send>, T: Send>(
     items: I,
     work: impl Fn(I::Item) -> Result<T> + Sync,
 ) -> Result<Vec<T>> {
+    let items = Vec::from_iter(items);
+    let (each, mut items) = (items.len().div_ceil(THREADS), items.into_iter());
     thread::scope(|scope| {
-        let work = &work;
-        let threads: Vec<_> =
-            items.into_iter().map(|item| scope.spawn(move || work(item))).collect();
-        threads
+        let shares = (0..THREADS)
+            .map(|_| Vec::from_iter(items.by_ref().take(each)))
+            .filter(|it| !it.is_empty());
+        let threads: Vec<_> = shares
+            .map(|it| scope.spawn(|| it.into_iter().map(&work).collect::<Result<Vec<_>>>()))
+            .collect();
+        let done = threads
             .into_iter()
-            .map(|it| it.join().unwrap_or_else(|_| Err(failed("a client broke"))))
-            .collect()
+            .map(|it| it.join().unwrap_or_else(|_| Err(failed("a client broke"))));
+        Ok(done.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
     })
+}
+
+/// Each client takes two of this process's descriptors.
+fn make_room_for_sockets(clients: u32) -> Result<()> {
+    let (_, most) = getrlimit(Resource::RLIMIT_NOFILE).map_err(failed)?;
+    let needed = 2 * u64::from(clients) + 200;
+    if needed > most {
+        return Err(Error::usage(format!(
+            "it needs {needed} descriptors and may have {most}; raise `ulimit -Hn`, or lower --clients"
+        )));
+    }
+    setrlimit(Resource::RLIMIT_NOFILE, most, most).map_err(failed)
 }
 
 impl<'a> Simulator<'a> {
     /// Registers everyone, and has each grant its slot in an epoch that is not measured.
     pub fn set_up(manifest: &'a Manifest, experiment: Experiment, seed: u64) -> Result<Self> {
         let shape = manifest.shape().map_err(Error::usage)?;
+        if experiment.relayed {
+            make_room_for_sockets(experiment.clients)?;
+        }
         let crowd = Crowd::register(manifest, &shape, experiment, seed)?;
-        let servers = (0..shape.servers()).filter(|server| shape.capacity(*server) > 0);
-        let ports = in_parallel(servers, |server| Port::open(manifest, &shape, server, &crowd))?;
+        let at = |server| Vec::from_iter((0..).map_while(|index| shape.user(server, index)));
+        let all: Vec<_> = (0..shape.servers()).map(at).collect();
+        let groups =
+            all.iter().flat_map(|it| it.chunks(if experiment.relayed { 1 } else { usize::MAX }));
+        let ports = in_parallel(groups, |members| Port::open(manifest, &shape, members, &crowd))?;
         let mut simulator = Self { manifest, shape, crowd, ports, epoch: 0, first_measured: 0 };
         simulator.await_uploads()?;
         // Each epoch closes at the same number of uploads.
@@ -74,9 +101,8 @@ impl<'a> Simulator<'a> {
 
     /// Puts those at these places in the crowd online, and all others offline.
     fn follow(&mut self, places: std::ops::Range<usize>, since: u64) -> Result<()> {
-        let Self { manifest, shape, crowd, ports, .. } = self;
-        in_parallel(ports, |port| port.follow(manifest, shape, crowd, places.clone(), since))
-            .map(drop)
+        let Self { manifest, crowd, ports, .. } = self;
+        in_parallel(ports, |port| port.follow(manifest, crowd, places.clone(), since)).map(drop)
     }
 
     fn await_uploads(&mut self) -> Result<()> {
@@ -99,8 +125,8 @@ impl<'a> Simulator<'a> {
     /// mailbox, and from then to the next epoch.
     pub fn exchange(&mut self) -> Result<(Duration, Duration)> {
         let started = Instant::now();
+        in_parallel(&mut self.ports, |port| port.upload())?;
         let ends = in_parallel(&mut self.ports, |port| {
-            port.upload()?;
             port.download(&self.shape, self.epoch).map(|()| Instant::now())
         })?;
         self.ports.iter().try_for_each(|port| port.confirm(self.epoch))?;

@@ -1,4 +1,4 @@
-//! The two sockets to one server, which is both home and storage to the same users.
+//! The two sockets to one server, which is both home and storage to their users.
 
 use std::ops::Range;
 
@@ -20,7 +20,8 @@ pub(super) struct Port {
     server: usize,
     home: DataLink,
     storage: Option<DataLink>,
-    /// Those who are online here, in order.
+    members: Vec<UserId>,
+    /// Those of them who are online, in order.
     users: Vec<UserId>,
     uploads: Vec<u8>,
     /// Their memory is used again.
@@ -28,14 +29,20 @@ pub(super) struct Port {
 }
 
 impl Port {
-    pub fn open(manifest: &Manifest, shape: &Shape, server: usize, crowd: &Crowd) -> Result<Self> {
-        let first = shape.user(server, 0).ok_or_else(|| failed("a server has no user"))?;
+    pub fn open(
+        manifest: &Manifest,
+        shape: &Shape,
+        members: &[UserId],
+        crowd: &Crowd,
+    ) -> Result<Self> {
+        let (first, server) = (members[0], shape.storage(members[0]));
         let home =
             DataLink::watch(manifest, server, crowd.session, crowd.login(first)).map_err(failed)?;
         Ok(Self {
             server,
             home,
             storage: None,
+            members: members.into(),
             users: Vec::new(),
             uploads: Vec::new(),
             frames: Vec::new(),
@@ -45,19 +52,13 @@ impl Port {
     pub fn follow(
         &mut self,
         manifest: &Manifest,
-        shape: &Shape,
         crowd: &Crowd,
         places: Range<usize>,
         since: u64,
     ) -> Result<()> {
         self.storage = None;
-        self.users = crowd
-            .at(places)
-            .iter()
-            .copied()
-            .filter(|it| shape.storage(*it) == self.server)
-            .collect();
-        self.users.sort_unstable();
+        self.users =
+            self.members.iter().copied().filter(|it| places.contains(&crowd.place(*it))).collect();
         let logins: Vec<_> = self.users.iter().map(|user| crowd.login(*user).clone()).collect();
         if !logins.is_empty() {
             self.storage = Some(

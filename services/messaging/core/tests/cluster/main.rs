@@ -63,7 +63,7 @@ fn setup(bed: &Testbed, manifest: &Manifest, me: usize, listen: &str) -> Setup {
             .unwrap(),
         enclave,
         manifest: manifest.clone(),
-        placement: Placement { me, listen: listen.into(), addresses },
+        placement: Placement { me, listen: listen.into(), addresses, relays_at: None },
         key: DataKey::generate().unwrap(),
     }
 }

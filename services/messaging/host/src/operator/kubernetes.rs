@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use samovar_command::{Error, Result, print};
-use samovar_kubernetes::{DATA, FILES, Fleet, KubernetesOptions, NUMBER, Port};
+use samovar_kubernetes::{DATA, FILES, Fleet, KubernetesOptions, NUMBER, Port, Relays};
 use samovar_launch::Program;
 use samovar_messaging_protocol::Manifest;
 use samovar_messaging_protocol::data::mailbox_entry;
@@ -14,12 +14,16 @@ use super::read_manifest;
 const SERVICE: &str = "messaging";
 const MANIFEST: &str = "cluster.toml";
 const FIRST_PORT: u16 = 7700;
+const RELAYS_PORT: u16 = 7703;
 
 #[derive(clap::Args)]
 pub struct KubernetesArgs {
     /// The cluster's manifest, with the addresses at which its users reach the servers
     #[arg(short, long, value_name = "FILE", default_value = MANIFEST)]
     manifest: PathBuf,
+    /// Put this many relays in front of each server
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    relays: Option<u16>,
     #[command(flatten)]
     kubernetes: KubernetesOptions,
 }
@@ -37,7 +41,7 @@ impl KubernetesArgs {
         }
         let ports =
             [("login", true), ("mail", true), ("peers", false)].into_iter().zip(FIRST_PORT..);
-        let fleet = Fleet {
+        let mut fleet = Fleet {
             service: SERVICE,
             arguments: vec![
                 "serve".into(),
@@ -55,7 +59,20 @@ impl KubernetesArgs {
             host_memory: launch.queue_limit as u64,
             threads: manifest.threads,
             disk: Some(most_mail(&manifest)?),
+            relays: None,
         };
+        if let Some(replicas) = self.relays {
+            fleet.arguments.push(format!("--relays-at=0.0.0.0:{RELAYS_PORT}"));
+            fleet.ports.push(Port { name: "relays", number: RELAYS_PORT, is_public: false });
+            let arguments = |host: &str| {
+                vec![
+                    "relay".into(),
+                    format!("--listen=0.0.0.0:{FIRST_PORT}"),
+                    format!("--server={host}:{RELAYS_PORT}"),
+                ]
+            };
+            fleet.relays = Some(Relays { replicas, port: RELAYS_PORT, arguments });
+        }
         self.kubernetes.objects(&fleet).map(print)
     }
 

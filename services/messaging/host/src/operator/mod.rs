@@ -2,6 +2,7 @@
 
 mod init;
 mod kubernetes;
+mod relay;
 mod serve;
 mod up;
 mod upgrade;
@@ -25,6 +26,8 @@ pub enum Command {
     Init(Box<init::InitArgs>),
     /// Run one server of a cluster
     Serve(Box<serve::ServeArgs>),
+    /// Carry many users' connections to one server, with no trust and no state
+    Relay(Box<relay::RelayArgs>),
     /// Run a whole cluster on this machine, and make it first if need be
     Up(Box<up::UpArgs>),
     /// Hand a stopped server's data to a new release or manifest
@@ -45,6 +48,7 @@ impl Command {
                 args.run(Program::built_in(payloads, BENCH_PROGRAM)?)
             }
             Self::Serve(args) => args.run(program),
+            Self::Relay(args) => args.run(),
             Self::Up(args) => args.run(program),
             Self::Upgrade(args) => args.run(program),
             Self::Kubernetes(args) => args.run(program),
@@ -95,7 +99,7 @@ fn port_of(address: &str) -> u16 {
 /// Any server of the cluster, without its placement and its folder.
 pub(crate) fn launch(program: Program, manifest: &Manifest) -> Result<Launch> {
     let shape = manifest.shape().map_err(Error::usage)?;
-    let mut launch = Launch::new(program, samovar_messaging_core::heap_size(&shape));
+    let mut launch = Launch::new(program, samovar_messaging_core::heap_size(manifest, &shape));
     (launch.policy, launch.manifest) = (manifest.policy_toml(), manifest.bound());
     launch.expendable = &samovar_messaging_core::MAIL_FILES;
     launch.extra_threads = manifest.threads - 1;

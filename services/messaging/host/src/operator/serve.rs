@@ -39,6 +39,9 @@ pub struct ServeArgs {
     /// The address to listen at, such as 0.0.0.0 [default: the manifest's]
     #[arg(long, value_name = "IP")]
     bind: Option<IpAddr>,
+    /// Take relays at this address, which only they should be able to reach
+    #[arg(long, value_name = "HOST:PORT", value_parser = super::relay::host_and_port)]
+    relays_at: Option<String>,
     /// For `samovar bench messaging`: run the image that takes close-at-uploads
     #[arg(long, hide = true)]
     pub benchmark: bool,
@@ -59,8 +62,13 @@ impl ServeArgs {
         let port = super::port_of(own);
         let listen = self.bind.map_or(own.clone(), |ip| SocketAddr::new(ip, port).to_string());
         super::check_may_listen_at(&listen, &manifest)?;
+        // A relay can bring users from anywhere.
+        if self.relays_at.is_some() {
+            super::check_may_listen_at("0.0.0.0:0", &manifest)?;
+        }
         self.serve.on = super::asked_for(self.serve.on, &manifest);
-        let placement = Placement { me: self.which.server, listen, addresses };
+        let placement =
+            Placement { me: self.which.server, listen, addresses, relays_at: self.relays_at };
         let input = serde_json::to_vec(&placement).map_err(Error::failed)?;
         Launch { input, ..launch }.run(&self.serve)
     }

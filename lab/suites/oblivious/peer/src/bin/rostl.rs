@@ -1,7 +1,7 @@
 //! The `oblivious` benchmark with the algorithms of `rostl-sort`, for comparison. Native only.
 //!
 //! The input, its alignment and the checks are those of [`samovar_oblivious_core`]. `rostl-sort`
-//! uses its AVX2 conditional move only when compiled for AVX2, as payloads are.
+//! chooses its conditional move when it is compiled, so it is built for AVX2 and for AVX-512.
 
 use bytemuck::{Pod, Zeroable};
 use rostl_primitives::traits::{_Cmovbase, Cmov};

@@ -74,7 +74,7 @@ fn pass<const ROWS: usize, const DOWN: bool>(rows: &mut [Row], span: usize) -> u
             unsafe {
                 let cell = |row: usize| part.add(row * stride + offset);
                 let mut cells: [_; ROWS] = from_fn(|row| cell(row).read_unaligned());
-                column::butterfly::<ROWS, false>(&mut cells, |_, a, b| order::<DOWN>(a, b));
+                column::butterfly::<ROWS, false, _>(&mut cells, |_, a, b| order::<DOWN>(a, b));
                 (0..ROWS).for_each(|row| cell(row).write_unaligned(cells[row]));
             }
         }

@@ -1,11 +1,11 @@
-//! The networks with AVX2. The keys alone decide what moves, and the records then follow.
+//! The networks with AVX2 and AVX-512. The keys alone decide what moves, and the records then follow.
 //!
 //! Each 16 records are kept as a tile, in which every 16 bytes hold one byte of all sixteen. A
 //! comparator between tiles is then one masked swap for all their records, and the four layers of
 //! a butterfly that stay within a tile are one byte shuffle.
 //!
-//! The CPU's features come from the compiler's flags and, failing that, from the CPU; but never
-//! from the CPU in an enclave. Every branch here is on lengths, which are public.
+//! AVX2 is known from the compiler's flags or, outside an enclave, from the CPU. AVX-512 is known
+//! from `std`. Every branch here is on those and on lengths, which are public.
 
 #![allow(unsafe_code)]
 
@@ -24,10 +24,12 @@ mod rules;
 mod switch;
 mod threads;
 mod transpose;
+mod vector;
 
 use bytemuck::must_cast_slice_mut;
 use zeroize::Zeroize;
 
+use crate::Engine;
 use crate::network::{HOLE, Job, TILE};
 use grid::{Grid, Layout};
 
@@ -37,7 +39,7 @@ cpufeatures::new!(cpu, "avx2");
 const LARGEST_RECORD: usize = 1024;
 
 /// Room for the records of one tile.
-#[repr(align(32))]
+#[repr(align(64))]
 struct Buffer([u64; TILE * LARGEST_RECORD / 8]);
 
 /// Asks for the cache line at `address`, which need not be valid.
@@ -54,7 +56,7 @@ pub(crate) fn try_flip(records: &mut [u8]) -> bool {
     let suits = cpu::get();
     if suits {
         // SAFETY: the CPU has AVX2.
-        unsafe { transpose::flip(records) };
+        unsafe { transpose::flip(vector::Width::widest_for(records.len()), records) };
     }
     suits
 }
@@ -76,12 +78,14 @@ pub(crate) fn try_tiles(
     size: usize,
     job: Job<'_>,
     flip_after: bool,
-    threads: usize,
+    engine: Engine,
 ) -> bool {
-    let suits = cpu::get();
+    let suits = engine != Engine::Portable && cpu::get();
     if suits {
         // SAFETY: the CPU has AVX2.
-        unsafe { jobs::run(Grid::of_tiles(words, size, flip_after), job, threads) };
+        unsafe {
+            jobs::run(Grid::of_tiles(words, size, flip_after).on(engine), job, engine.threads())
+        };
     }
     suits
 }
@@ -92,13 +96,14 @@ pub(crate) fn try_slices(
     records: &mut [u8],
     size: usize,
     job: Job<'_>,
-    threads: usize,
+    engine: Engine,
 ) -> bool {
     // A tile must be a whole number of vectors.
-    let suits = keys.len() > TILE && size.is_multiple_of(2) && size <= LARGEST_RECORD && cpu::get();
+    let fits = keys.len() > TILE && size.is_multiple_of(2) && size <= LARGEST_RECORD;
+    let suits = fits && engine != Engine::Portable && cpu::get();
     if suits {
         // SAFETY: the CPU has AVX2.
-        unsafe { run_on_slices(keys, records, size, job, threads) };
+        unsafe { run_on_slices(keys, records, size, job, engine) };
     }
     suits
 }
@@ -106,7 +111,7 @@ pub(crate) fn try_slices(
 /// A padded tile stands in for the records that make no whole one. Its padding sorts last and
 /// equal keys never swap, so it stays put; to a butterfly it is holes.
 #[target_feature(enable = "avx2")]
-fn run_on_slices(keys: &mut [u64], records: &mut [u8], size: usize, job: Job<'_>, threads: usize) {
+fn run_on_slices(keys: &mut [u64], records: &mut [u8], size: usize, job: Job<'_>, engine: Engine) {
     let (len, bytes) = (keys.len(), TILE * size);
     let (keys, rest_keys) = keys.as_chunks_mut();
     let (records, rest) = records.split_at_mut(keys.len() * bytes);
@@ -131,7 +136,11 @@ fn run_on_slices(keys: &mut [u64], records: &mut [u8], size: usize, job: Job<'_>
     };
     transpose(records, last_records, [TILE, size]);
     let spare = crate::Tile { keys: &mut last_keys, records: last_records };
-    jobs::run(Grid::of_slices(keys, records, spare, len, layout, flips), job, threads);
+    jobs::run(
+        Grid::of_slices(keys, records, spare, len, layout, flips).on(engine),
+        job,
+        engine.threads(),
+    );
     transpose(records, last_records, [size, TILE]);
 
     rest_keys.copy_from_slice(&last_keys[..rest_keys.len()]);

@@ -8,9 +8,9 @@ pub(super) const COMPARATORS: usize = 12;
 /// Calls `comparator` with the number and the two cells of each comparator of a butterfly. The
 /// layers go from the farthest pairs to the nearest, or the other way if `OUTWARDS`.
 #[inline(always)]
-pub(super) fn butterfly<const ROWS: usize, const OUTWARDS: bool>(
-    cells: &mut [__m256i; ROWS],
-    mut comparator: impl FnMut(usize, &mut __m256i, &mut __m256i),
+pub(super) fn butterfly<const ROWS: usize, const OUTWARDS: bool, V>(
+    cells: &mut [V; ROWS],
+    mut comparator: impl FnMut(usize, &mut V, &mut V),
 ) {
     // Spelled out, since the cells stay in registers only if every index is a constant.
     macro_rules! comparators {

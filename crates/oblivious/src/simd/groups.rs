@@ -6,7 +6,8 @@ use core::array::from_fn;
 use super::column::COMPARATORS;
 use super::grid::{Grid, Layout};
 use super::passes::Group;
-use super::{keys, plain, records, rules, switch, transpose};
+use super::records::{Swap, SwapAndShuffle};
+use super::{keys, plain, rules, switch, transpose};
 use crate::Tile;
 use crate::network::TILE;
 use crate::switches::Switches;
@@ -22,15 +23,21 @@ pub(super) fn merge_group<const ROWS: usize>(
     // SAFETY: a group's rows differ, and `Walk` gives them to no other thread meanwhile.
     let mut rows: [_; ROWS] = from_fn(|row| unsafe { grid.tile(group.first + row * group.stride) });
     let (bias, decide) = (rules::bias(down), |_, low, high| rules::above(low, high));
-    flip_if(flips[0], &mut rows);
+    flip_if(grid, flips[0], &mut rows);
     let swaps = keys::between::<ROWS, false>(keys_of(&mut rows), bias, decide);
     if group.is_innermost() {
-        let places = from_fn(|row| keys::within::<false>(rows[row].keys, bias, decide));
-        records::swap_and_shuffle::<ROWS, false>(records_of(&mut rows), &swaps, &places);
+        let mut places = [bias; ROWS];
+        for (places, row) in places.iter_mut().zip(&mut rows) {
+            *places = keys::within::<false>(row.keys, bias, decide);
+        }
+        grid.width.run(SwapAndShuffle {
+            between: swap::<ROWS, false>(&mut rows, &swaps),
+            places: &places,
+        });
     } else {
-        records::swap::<ROWS, false>(records_of(&mut rows), &swaps, group.stride);
+        grid.width.run(swap::<ROWS, false>(&mut rows, &swaps));
     }
-    flip_if(flips[1], &mut rows);
+    flip_if(grid, flips[1], &mut rows);
 }
 
 /// Without records, the compiler drops all that notes how they must follow.
@@ -64,15 +71,21 @@ pub(super) fn permute_group<const ROWS: usize, const OUTWARDS: bool>(
     };
     if !group.is_innermost() {
         let swaps = between(&mut rows);
-        records::swap::<ROWS, OUTWARDS>(records_of(&mut rows), &swaps, group.stride);
+        grid.width.run(swap::<ROWS, OUTWARDS>(&mut rows, &swaps));
     } else if OUTWARDS {
-        flip_if(grid.flips[0], &mut rows);
+        flip_if(grid, grid.flips[0], &mut rows);
         let (places, swaps) = (within(&mut rows), between(&mut rows));
-        records::swap_and_shuffle::<ROWS, true>(records_of(&mut rows), &swaps, &places);
+        grid.width.run(SwapAndShuffle {
+            between: swap::<ROWS, true>(&mut rows, &swaps),
+            places: &places,
+        });
     } else {
         let (swaps, places) = (between(&mut rows), within(&mut rows));
-        records::swap_and_shuffle::<ROWS, false>(records_of(&mut rows), &swaps, &places);
-        flip_if(grid.flips[1], &mut rows);
+        grid.width.run(SwapAndShuffle {
+            between: swap::<ROWS, false>(&mut rows, &swaps),
+            places: &places,
+        });
+        flip_if(grid, grid.flips[1], &mut rows);
     }
 }
 
@@ -100,28 +113,34 @@ pub(super) fn steer_group<const ROWS: usize, const OUTWARDS: bool>(
             keys::within::<OUTWARDS>(rows[row].keys, none, |at, a, b| steer_near(at, a, b))
         })
     };
-    flip_if(flips[0], &mut rows);
+    flip_if(grid, flips[0], &mut rows);
     if grid.layout == Layout::Plain {
         if OUTWARDS && group.is_innermost() {
             // Tiles count from the end, and this goes up through memory.
-            rows.iter_mut().rev().for_each(|row| steer_plain_tile::<true>(row));
+            rows.iter_mut().rev().for_each(|row| steer_plain_tile::<true>(grid, row));
         }
         let swaps = between(&mut rows);
-        plain::swap::<ROWS, OUTWARDS>(records_of(&mut rows), &swaps, group.stride);
+        grid.width.run(plain::Swap(swap::<ROWS, OUTWARDS>(&mut rows, &swaps)));
         if !OUTWARDS && group.is_innermost() {
-            rows.iter_mut().for_each(|row| steer_plain_tile::<false>(row));
+            rows.iter_mut().for_each(|row| steer_plain_tile::<false>(grid, row));
         }
     } else if !group.is_innermost() {
         let swaps = between(&mut rows);
-        records::swap::<ROWS, OUTWARDS>(records_of(&mut rows), &swaps, group.stride);
+        grid.width.run(swap::<ROWS, OUTWARDS>(&mut rows, &swaps));
     } else if OUTWARDS {
         let (places, swaps) = (within(&mut rows), between(&mut rows));
-        records::swap_and_shuffle::<ROWS, true>(records_of(&mut rows), &swaps, &places);
+        grid.width.run(SwapAndShuffle {
+            between: swap::<ROWS, true>(&mut rows, &swaps),
+            places: &places,
+        });
     } else {
         let (swaps, places) = (between(&mut rows), within(&mut rows));
-        records::swap_and_shuffle::<ROWS, false>(records_of(&mut rows), &swaps, &places);
+        grid.width.run(SwapAndShuffle {
+            between: swap::<ROWS, false>(&mut rows, &swaps),
+            places: &places,
+        });
     }
-    flip_if(flips[1], &mut rows);
+    flip_if(grid, flips[1], &mut rows);
 }
 
 #[inline]
@@ -132,19 +151,19 @@ fn steer_near(layer: usize, low: __m256i, high: __m256i) -> __m256i {
 
 #[inline(never)]
 #[target_feature(enable = "avx2")]
-fn steer_plain_tile<const OUTWARDS: bool>(tile: &mut Tile<'_>) {
+fn steer_plain_tile<const OUTWARDS: bool>(grid: &Grid<'_>, tile: &mut Tile<'_>) {
     let none = _mm256_setzero_si256();
     let mut masks = [[none; COMPARATORS]; 2];
     let note = |lowest: usize, of_two| masks[lowest / 2] = of_two;
     keys::within_noting::<OUTWARDS>(tile.keys, none, |at, a, b| steer_near(at, a, b), note);
-    plain::within::<OUTWARDS>(tile.records, &masks);
+    grid.width.run(plain::Within::<OUTWARDS> { tile: tile.records, masks: &masks });
 }
 
 #[inline]
 #[target_feature(enable = "avx2")]
-fn flip_if(flip: bool, rows: &mut [Tile<'_>]) {
+fn flip_if(grid: &Grid<'_>, flip: bool, rows: &mut [Tile<'_>]) {
     if flip {
-        rows.iter_mut().for_each(|row| transpose::flip(row.records));
+        rows.iter_mut().for_each(|row| transpose::flip(grid.width, row.records));
     }
 }
 
@@ -154,6 +173,9 @@ fn keys_of<'a, const ROWS: usize>(rows: &'a mut [Tile<'_>; ROWS]) -> [&'a mut [u
 }
 
 #[inline(always)]
-fn records_of<'a, const ROWS: usize>(rows: &'a mut [Tile<'_>; ROWS]) -> [&'a mut [u8]; ROWS] {
-    rows.each_mut().map(|row| &mut *row.records)
+fn swap<'a, const ROWS: usize, const OUTWARDS: bool>(
+    rows: &'a mut [Tile<'_>; ROWS],
+    swaps: &'a [__m256i; COMPARATORS],
+) -> Swap<'a, ROWS, OUTWARDS> {
+    Swap { rows: rows.each_mut().map(|row| &mut *row.records), swaps }
 }

@@ -45,9 +45,10 @@ fn sort(grid: &Grid<'_>, run: Run, threads: usize) {
         // SAFETY: runs that are sorted at once are halves of one run, and share no tile.
         let tile = unsafe { grid.tile(run.start / TILE) };
         if grid.flips[0] {
-            transpose::flip(tile.records);
+            transpose::flip(grid.width, tile.records);
         }
-        return records::shuffle(tile.records, leaf::sort(tile.keys, run.len, run.descending));
+        let places = leaf::sort(tile.keys, run.len, run.descending);
+        return grid.width.run(records::Shuffle { tile: tile.records, places });
     }
     let (halves, threads) = (run.halves(), threads::worth(threads, grid.weight(run.len / TILE)));
     threads::share(threads, 0..2, &|half, threads| sort(grid, halves[half], threads));
@@ -66,7 +67,7 @@ fn merge(grid: &Grid<'_>, run: Run, flips: [bool; 2], threads: usize) {
         }
     };
     let walk = Walk { grid, outwards: false, mirrored: false, visit };
-    walk.over(run.start / TILE, run.len.div_ceil(TILE), true, threads);
+    walk.over(run.start / TILE, run.len.div_ceil(TILE), threads);
 }
 
 #[target_feature(enable = "avx2")]
@@ -77,11 +78,11 @@ fn steer<const OUTWARDS: bool>(grid: &Grid<'_>, threads: usize) {
         let flips = [grid.flips[0] && first, grid.flips[1] && last];
         by_rows!(group, steer_group::<OUTWARDS>(grid, group, flips));
     };
-    Walk { grid, outwards: OUTWARDS, mirrored: true, visit }.over(0, grid.tiles(), true, threads);
+    Walk { grid, outwards: OUTWARDS, mirrored: true, visit }.over(0, grid.tiles(), threads);
 }
 
 #[target_feature(enable = "avx2")]
 fn permute<const OUTWARDS: bool>(grid: &Grid<'_>, switches: Switches<'_>, threads: usize) {
     let visit = |group: Group| by_rows!(group, permute_group::<OUTWARDS>(grid, group, switches));
-    Walk { grid, outwards: OUTWARDS, mirrored: false, visit }.over(0, grid.tiles(), true, threads);
+    Walk { grid, outwards: OUTWARDS, mirrored: false, visit }.over(0, grid.tiles(), threads);
 }

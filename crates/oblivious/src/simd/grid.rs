@@ -4,8 +4,9 @@ use core::marker::PhantomData;
 use core::ptr::null_mut;
 use core::slice;
 
+use super::vector::Width;
 use crate::network::TILE;
-use crate::{Tile, Tiles};
+use crate::{Engine, Tile, Tiles};
 
 /// How a tile's records lie while a job moves them.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -22,6 +23,7 @@ pub(super) struct Grid<'a> {
     /// The length of one tile's records.
     pub bytes: usize,
     pub layout: Layout,
+    pub width: Width,
     /// Whether the tiles must be flipped before the job, and whether after it.
     pub flips: [bool; 2],
     /// The keys and the records of the first tile, and the distance of each to the next in bytes.
@@ -45,6 +47,7 @@ impl<'a> Grid<'a> {
             len,
             bytes: size.saturating_mul(TILE),
             layout: Layout::Flipped,
+            width: Width::AVX2,
             flips: [false, flip_after],
             first: [keys.cast(), keys.wrapping_add(TILE).cast()],
             strides: [stride.saturating_mul(8); 2],
@@ -67,11 +70,21 @@ impl<'a> Grid<'a> {
             len,
             bytes,
             layout,
+            width: Width::AVX2,
             flips: [flips && layout == Layout::Flipped; 2],
             first: [keys.as_mut_ptr().cast(), records.as_mut_ptr()],
             strides: [size_of::<[u64; TILE]>(), bytes],
             spare: [spare.keys.as_mut_ptr().cast(), spare.records.as_mut_ptr()],
             borrow: PhantomData,
+        }
+    }
+
+    /// Uses AVX-512 if `engine` and the CPU allow it.
+    pub fn on(self, engine: Engine) -> Self {
+        let unit = if self.layout == Layout::Plain { self.bytes / TILE } else { self.bytes };
+        match engine {
+            Engine::Fastest { .. } => Self { width: Width::widest_for(unit), ..self },
+            _ => self,
         }
     }
 

@@ -27,7 +27,7 @@ pub(super) fn between<const ROWS: usize, const OUTWARDS: bool>(
     for quarter in 0..4 {
         let mut cells: [_; ROWS] =
             from_fn(|row| _mm256_xor_si256(must_cast(keys[row][quarter]), bias));
-        column::butterfly::<ROWS, OUTWARDS>(&mut cells, |number, low, high| {
+        column::butterfly::<ROWS, OUTWARDS, _>(&mut cells, |number, low, high| {
             masks[number][quarter] = decide(column::layer(number), *low, *high);
             swap_masked(low, high, masks[number][quarter]);
         });
@@ -67,12 +67,12 @@ pub(super) fn within_noting<const OUTWARDS: bool>(
             (keys, places) = (transposed(keys), transposed(places));
         }
         let mut masks = [_mm256_setzero_si256(); COMPARATORS];
-        column::butterfly::<4, OUTWARDS>(&mut keys, |number, low, high| {
+        column::butterfly::<4, OUTWARDS, _>(&mut keys, |number, low, high| {
             masks[number] = decide(lowest + column::layer(number), *low, *high);
             swap_masked(low, high, masks[number]);
         });
         note(lowest, masks);
-        column::butterfly::<4, OUTWARDS>(&mut places, |number, low, high| {
+        column::butterfly::<4, OUTWARDS, _>(&mut places, |number, low, high| {
             swap_masked(low, high, masks[number]);
         });
         if !OUTWARDS {

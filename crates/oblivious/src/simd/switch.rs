@@ -21,13 +21,13 @@ pub(super) fn between<const ROWS: usize, const OUTWARDS: bool>(
 ) -> [__m256i; COMPARATORS] {
     let mut keys = keys.map(|tile| tile.as_chunks_mut::<4>().0);
     let mut masks = [[_mm256_setzero_si256(); 4]; COMPARATORS];
-    column::butterfly::<ROWS, OUTWARDS>(&mut [_mm256_setzero_si256(); ROWS], |number, _, _| {
+    column::butterfly::<ROWS, OUTWARDS, _>(&mut [_mm256_setzero_si256(); ROWS], |number, _, _| {
         masks[number] =
             spread(bits[column::lower(number)][lowest as usize + column::layer(number)]);
     });
     for quarter in 0..4 {
         let mut cells: [_; ROWS] = from_fn(|row| must_cast(keys[row][quarter]));
-        column::butterfly::<ROWS, OUTWARDS>(&mut cells, |number, low, high| {
+        column::butterfly::<ROWS, OUTWARDS, _>(&mut cells, |number, low, high| {
             swap_masked(low, high, masks[number][quarter]);
         });
         keys.iter_mut().zip(cells).for_each(|(tile, cell)| tile[quarter] = must_cast(cell));
