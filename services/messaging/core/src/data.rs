@@ -2,16 +2,19 @@
 
 use samovar_messaging_protocol::data::{PROOF, ToClient, ToServer, upload_entry};
 use samovar_messaging_protocol::routing::UserId;
-use samovar_messaging_protocol::{Challenge, PASS, encode, read};
+use samovar_messaging_protocol::{Challenge, PASS, Pass, encode, read};
 use samovar_service::{Connection, Event, Outbox, Standing, random};
 
 use crate::epoch::Phase;
 use crate::server::Server;
 use crate::session::Holder;
 
+#[derive(Clone, Copy)]
 pub(crate) struct Visitor {
     challenge: Challenge,
     watches_for: Option<UserId>,
+    /// The first epoch and the speaker that every attached user has agreed to.
+    terms: Option<(u64, Pass)>,
 }
 
 impl Server {
@@ -21,7 +24,8 @@ impl Server {
                 let challenge = random();
                 out.treat(connection, Standing::Handshake);
                 out.send(connection, &encode(&ToClient::Hello { session: session.id, challenge }));
-                self.visitors.insert(connection, Visitor { challenge, watches_for: None });
+                self.visitors
+                    .insert(connection, Visitor { challenge, watches_for: None, terms: None });
             }
             (Event::Opened { .. }, None) => out.close(connection),
             (Event::Data { bytes, .. }, _) => {
@@ -43,38 +47,44 @@ impl Server {
     }
 
     fn take_frame(&mut self, connection: Connection, frame: &[u8], out: &mut Outbox) -> Option<()> {
-        let Visitor { challenge, watches_for } = *self.visitors.get(&connection)?;
-        let is_watching = watches_for.is_some();
-        match read(frame)? {
+        let visitor = *self.visitors.get(&connection)?;
+        let (is_watching, (message, entries)) =
+            (visitor.watches_for.is_some(), read::<ToServer>(frame)?);
+        let question = || message.question(&visitor.challenge);
+        match (message, entries) {
             (ToServer::Uploads { epoch }, entries) if is_watching => {
                 self.take_uploads(epoch, entries, out)?
             }
             (ToServer::Watch, proof) if !is_watching => {
                 let Holder { user, .. } = self
-                    .prove(&challenge, proof)
+                    .prove(&question(), proof)
                     .filter(|it| self.shape.home(it.user) == self.me)?;
                 self.watchers
                     .insert(user, connection)
                     .into_iter()
                     .for_each(|earlier| out.close(earlier));
-                self.visitors.insert(connection, Visitor { challenge, watches_for: Some(user) });
+                self.visitors.insert(connection, Visitor { watches_for: Some(user), ..visitor });
                 out.treat(connection, Standing::Bulk);
                 if matches!(self.phase, Phase::Open) {
                     out.send(connection, &encode(&ToClient::Open { epoch: self.epoch }));
                 }
             }
-            (ToServer::Attach, proofs) => {
+            (ToServer::Attach { since, speaker }, proofs) => {
+                let (terms, question) =
+                    (&mut self.visitors.get_mut(&connection)?.terms, question());
+                (*terms.get_or_insert((since, speaker)) == (since, speaker)).then_some(())?;
                 for proof in proofs.chunks(PROOF) {
-                    let Holder { user, login, .. } = self.prove(&challenge, proof)?;
+                    let Holder { user, login, .. } = self.prove(&question, proof)?;
                     (self.shape.storage(user) == self.me).then_some(())?;
                     self.delivery.attach(connection, self.shape.index(user), login, out)?;
                 }
             }
-            (ToServer::Follow { since }, []) => {
-                self.delivery.follow(connection, since, out)?;
+            (ToServer::Follow, []) => {
+                self.delivery.follow(connection, visitor.terms?.0, out)?;
                 out.treat(connection, Standing::Bulk);
             }
-            (ToServer::Received { epoch }, []) => {
+            (ToServer::Received { epoch }, proof) => {
+                (self.prove(&question(), proof)?.login.pass == visitor.terms?.1).then_some(())?;
                 self.delivery.confirm(connection, epoch);
                 self.pace.on_confirmed(self, out);
             }

@@ -1,12 +1,14 @@
 //! Frames on a server's data port. Each is one message, and then entries of a fixed length.
 //!
-//! Only the entries are authenticated, with the message before them. The rest is public, and
-//! whoever alters it can only keep a client from its service.
+//! Entries are authenticated, with the message before them. A message without entries is public,
+//! and whoever alters it can only keep a client from its service.
 
 use samovar_messaging_routing::Shape;
 use serde::{Deserialize, Serialize};
 
-use crate::{Challenge, PASS, SessionId, TAG};
+use samovar_attest::Digest;
+
+use crate::{Challenge, PASS, Pass, SessionId, TAG, encode};
 
 /// Entries beyond the first may fill a frame up to this.
 const FILL: usize = 16 << 10;
@@ -26,17 +28,28 @@ pub enum ToServer {
         epoch: u64,
     },
     /// To a storage server, with proofs: asks for these users' mail on this connection.
-    Attach,
-    /// Ends the attaching, and asks for one mailbox for each user and each epoch.
-    Follow {
+    /// It must be the same each time.
+    Attach {
         /// The first epoch that is wanted.
         since: u64,
+        /// The user who confirms for all.
+        speaker: Pass,
     },
-    /// The mail of this epoch is safe with the client, and need not wait on disk.
+    /// Ends the attaching, and asks for one mailbox for each user and each epoch.
+    Follow,
+    /// With the speaker's proof: the mail of this epoch is safe with the client, and need not wait on disk.
     Received {
         /// The epoch.
         epoch: u64,
     },
+}
+
+impl ToServer {
+    /// What the proofs after this message answer, on the connection that was given `challenge`.
+    pub fn question(&self, challenge: &Challenge) -> Challenge {
+        let digest = Digest::of(&[b"samovar messaging proof\0", challenge, &encode(self)]);
+        std::array::from_fn(|at| digest.0[at])
+    }
 }
 
 /// What a server sends.

@@ -1,6 +1,6 @@
 use std::collections::BTreeSet;
 
-use samovar_service::{Connection, Event, Kind, Lines, Relay, Relayed, Service};
+use samovar_service::{Connection, Event, Kind, Lines, Relay, Relayed, Service, Standing};
 use samovar_testbed::{Faults, Testbed};
 
 use crate::{A_WHILE, KIND, Shared, brackets, service};
@@ -93,4 +93,60 @@ fn a_relay_that_lies_cannot_break_the_order_of_events_or_bring_another_kind() {
         assert!(open.borrow().is_empty());
     }
     assert!(opened > 1000);
+}
+
+#[test]
+fn at_the_limit_the_oldest_caller_that_has_not_spoken_gives_way() {
+    let mut bed = Testbed::new(1, Faults::UNEVEN);
+    bed.add(|| {
+        let mut lines = Lines::new(brackets(), KIND, 100);
+        let greeter = service(move |now, event, out| {
+            match event {
+                Event::Opened { connection } => out.treat(connection, Standing::Handshake),
+                Event::Data { connection, .. } => out.treat(connection, Standing::Client),
+                _ => {}
+            }
+            lines.on(now, event, out);
+        });
+        Relayed::around(greeter, Some(TRUNKS.into()), &[KIND], 3)
+    });
+    bed.add(|| Relay::service(TRUNKS, vec![(KIND, FRONT.into(), Some(100))]));
+    bed.run_for(A_WHILE);
+    let callers = [true, false, false, true].map(|speaks| {
+        let caller = bed.connect(FRONT);
+        bed.send(caller, if speaks { b"a\n" } else { b"" });
+        bed.run_for(A_WHILE);
+        caller
+    });
+    assert_eq!(callers.map(|it| bed.is_closed(it)), [false, true, false, false]);
+    assert_eq!(bed.received(callers[3]), b"[a]");
+}
+
+#[test]
+fn a_server_that_has_not_caught_up_is_sent_only_a_few_handshakes() {
+    let heard = |answers_heartbeats: bool| {
+        let (mut bed, heard) = (Testbed::new(1, Faults::UNEVEN), Shared::<usize>::default());
+        let shared = heard.clone();
+        bed.add(move || {
+            let heard = shared.clone();
+            let server = service(move |_, event, out| match event {
+                Event::Started => out.listen(KIND, TRUNKS),
+                Event::Data { bytes: [2, ..], .. } => *heard.borrow_mut() += 1,
+                Event::Data { connection, bytes: note @ [0, ..] } if answers_heartbeats => {
+                    out.send(connection, note)
+                }
+                _ => {}
+            });
+            samovar_service::Frames::new(server, KIND, 100)
+        });
+        bed.add(|| Relay::service(TRUNKS, vec![(KIND, FRONT.into(), Some(1000))]));
+        bed.run_for(A_WHILE);
+        for _ in 0..100 {
+            let caller = bed.connect(FRONT);
+            bed.send(caller, b"h");
+        }
+        bed.run_for(10 * A_WHILE);
+        heard.take()
+    };
+    assert_eq!((heard(false), heard(true)), (16, 100));
 }

@@ -153,10 +153,7 @@ impl Port {
     }
 
     pub fn confirm(&self, epoch: u64) -> Result<()> {
-        self.storage
-            .iter()
-            .try_for_each(|it| it.send(ToServer::Received { epoch }, |_| {}))
-            .map_err(failed)
+        self.storage.iter().try_for_each(|it| it.confirm(epoch)).map_err(failed)
     }
 
     fn open_each(

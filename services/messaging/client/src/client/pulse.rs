@@ -219,7 +219,7 @@ impl Pulse {
                     if mail.is_live {
                         missed += 1;
                         pause(&mut last_answer, came, period / 8);
-                        storage.send(ToServer::Received { epoch: mail.epoch }, |_| {})?;
+                        storage.confirm(mail.epoch)?;
                     }
                     if was_in || !mail.is_live {
                         *last_success = Instant::now();

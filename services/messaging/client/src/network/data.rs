@@ -14,6 +14,9 @@ pub struct DataLink {
     reader: BufReader<TcpStream>,
     address: String,
     longest: usize,
+    challenge: Challenge,
+    /// Who confirms mail on this link.
+    speaker: Option<Login>,
 }
 
 impl DataLink {
@@ -25,8 +28,8 @@ impl DataLink {
         session: SessionId,
         login: &Login,
     ) -> Result<Self, Error> {
-        let (link, challenge) = Self::connect(manifest, server, session)?;
-        link.send(ToServer::Watch, |frame| login.prove(&challenge, frame)).map(|()| link)
+        let link = Self::connect(manifest, server, session)?;
+        link.send_proven(ToServer::Watch, std::slice::from_ref(login)).map(|()| link)
     }
 
     /// Connects to the storage server of these users. The link receives their `Mail` from epoch
@@ -38,34 +41,46 @@ impl DataLink {
         logins: &[Login],
         since: u64,
     ) -> Result<Self, Error> {
-        let (mut link, challenge) = Self::connect(manifest, server, session)?;
-        for logins in logins.chunks(per_frame(PROOF)) {
-            link.send(ToServer::Attach, |frame| {
-                logins.iter().for_each(|it| it.prove(&challenge, frame))
-            })?;
+        let mut link = Self::connect(manifest, server, session)?;
+        link.speaker = logins.first().cloned();
+        for part in logins.chunks(per_frame(PROOF)) {
+            link.send_proven(ToServer::Attach { since, speaker: logins[0].pass }, part)?;
         }
-        link.send(ToServer::Follow { since }, |_| {})?;
+        link.send(ToServer::Follow, |_| {})?;
         match link.receive(&mut Vec::new())? {
             (ToClient::Following, _) => Ok(link),
             _ => Err(failed(&link.address, &not_the_protocol())),
         }
     }
 
-    fn connect(
-        manifest: &Manifest,
-        server: usize,
-        session: SessionId,
-    ) -> Result<(Self, Challenge), Error> {
+    fn connect(manifest: &Manifest, server: usize, session: SessionId) -> Result<Self, Error> {
         let longest = longest_frame(&manifest.shape().map_err(Error::usage)?);
         let (socket, address) = connect(manifest, server, Port::Data)?;
-        let mut link = Self { reader: BufReader::new(socket), address, longest };
+        let mut link = Self {
+            reader: BufReader::new(socket),
+            address,
+            longest,
+            challenge: Challenge::default(),
+            speaker: None,
+        };
         match link.receive(&mut Vec::new())? {
             (ToClient::Hello { session: theirs, challenge }, _) if theirs == session => {
-                Ok((link, challenge))
+                link.challenge = challenge;
+                Ok(link)
             }
             (ToClient::Hello { .. }, _) => Err(Error::unreachable("a server has restarted")),
             _ => Err(failed(&link.address, &not_the_protocol())),
         }
+    }
+
+    /// Tells the storage server that the mail of `epoch` is safe with all of this link's users.
+    pub fn confirm(&self, epoch: u64) -> Result<(), Error> {
+        self.send_proven(ToServer::Received { epoch }, self.speaker.as_slice())
+    }
+
+    fn send_proven(&self, message: ToServer, logins: &[Login]) -> Result<(), Error> {
+        let question = message.question(&self.challenge);
+        self.send(message, |frame| logins.iter().for_each(|it| it.prove(&question, frame)))
     }
 
     /// Sends a message, and the entries that `fill` adds.
@@ -99,6 +114,8 @@ impl DataLink {
             reader: BufReader::with_capacity(0, socket),
             address: self.address.clone(),
             longest: 0,
+            challenge: self.challenge,
+            speaker: self.speaker.clone(),
         })
     }
 }

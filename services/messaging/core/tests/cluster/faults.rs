@@ -128,6 +128,15 @@ fn a_server_of_another_manifest_is_not_let_in() {
 }
 
 #[test]
+fn a_confirmation_that_the_network_forges_is_refused() {
+    let mut world = friends(0);
+    (world.users[1].confirms, world.users[1].is_impersonated) = (false, true);
+    assert_eq!(world.count(0..3, "frames_refused"), 0);
+    world.run(3);
+    assert!(world.count(0..3, "frames_refused") > 0);
+}
+
+#[test]
 fn slow_and_malformed_clients_hold_up_nobody_and_a_slow_one_loses_nothing() {
     let (mut world, mut rng) = (friends(0), fastrand::Rng::with_seed(0));
     world.users[1].confirms = false;

@@ -10,7 +10,7 @@ use samovar_messaging_client::{Account, Keys};
 use samovar_messaging_protocol::control::{Answer, Registered, Request};
 use samovar_messaging_protocol::data::{Mail, ToClient, ToServer};
 use samovar_messaging_protocol::routing::Shape;
-use samovar_messaging_protocol::{Login, Manifest, Port, SessionId, read, write};
+use samovar_messaging_protocol::{Challenge, Login, Manifest, Port, SessionId, read, write};
 use samovar_service::Time;
 use samovar_testbed::{Client, Testbed};
 
@@ -23,6 +23,7 @@ pub struct User {
     pub account: Account,
     pub wants_to_be_online: bool,
     pub confirms: bool,
+    pub is_impersonated: bool,
     pub script: Option<Script>,
     /// Every mailbox that it has had.
     pub mail: Vec<(Mail, Vec<u8>)>,
@@ -40,6 +41,7 @@ pub struct Online {
     buffers: [Vec<u8>; 2],
     session: SessionId,
     login: Login,
+    challenge: Challenge,
     since: u64,
     next_upload: u64,
     last_mail: Time,
@@ -84,6 +86,16 @@ pub fn ask(
     None
 }
 
+fn send_proven(
+    bed: &mut Testbed,
+    client: Client,
+    message: ToServer,
+    login: &Login,
+    challenge: &Challenge,
+) {
+    send(bed, client, message, |frame| login.prove(&message.question(challenge), frame));
+}
+
 fn send(
     bed: &mut Testbed,
     client: Client,
@@ -119,6 +131,7 @@ impl User {
             account: Account::new(keys, users[0], tag, epoch),
             wants_to_be_online: true,
             confirms: true,
+            is_impersonated: false,
             script: None,
             mail: Vec::new(),
             uploads: Vec::new(),
@@ -159,6 +172,7 @@ impl User {
             buffers: Default::default(),
             session,
             login,
+            challenge: Challenge::default(),
             since,
             next_upload: next,
             last_mail: bed.now(),
@@ -173,11 +187,13 @@ impl User {
             while let Some(frame) = take_frame(buffer) {
                 match read(&frame)? {
                     (ToClient::Hello { challenge, .. }, _) if client == online.home => {
-                        send(bed, client, ToServer::Watch, |frame| login.prove(&challenge, frame));
+                        send_proven(bed, client, ToServer::Watch, login, &challenge);
                     }
                     (ToClient::Hello { challenge, .. }, _) => {
-                        send(bed, client, ToServer::Attach, |frame| login.prove(&challenge, frame));
-                        send(bed, client, ToServer::Follow { since: online.since }, |_| {});
+                        online.challenge = challenge;
+                        let attach = ToServer::Attach { since: online.since, speaker: login.pass };
+                        send_proven(bed, client, attach, login, &challenge);
+                        send(bed, client, ToServer::Follow, |_| {});
                     }
                     (ToClient::Open { epoch }, _) if epoch >= online.next_upload => {
                         online.next_upload = epoch + 1;
@@ -201,7 +217,20 @@ impl User {
                             online.last_mail = bed.now();
                         }
                         if mail.is_live && self.confirms {
-                            send(bed, client, ToServer::Received { epoch: mail.epoch }, |_| {});
+                            send_proven(
+                                bed,
+                                client,
+                                ToServer::Received { epoch: mail.epoch },
+                                login,
+                                &online.challenge,
+                            );
+                        } else if mail.is_live && self.is_impersonated {
+                            // All that the network can have seen is a proof for another epoch.
+                            let seen = ToServer::Received { epoch: mail.epoch - 1 }
+                                .question(&online.challenge);
+                            send(bed, client, ToServer::Received { epoch: mail.epoch }, |frame| {
+                                login.prove(&seen, frame)
+                            });
                         }
                     }
                     _ => {}

@@ -1,9 +1,11 @@
 //! The relay's side.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use super::TRUNK;
+use super::backlog::Backlog;
+use super::lobby::Lobby;
 use super::note::{LONGEST, Note};
 use crate::{
     Action, Connection, Event, Frames, Kind, Level, Outbox, Reason, Service, Standing, Time,
@@ -13,10 +15,8 @@ const TICK: Duration = Duration::from_millis(500);
 /// A server is silent while it computes, so it gets two minutes.
 const SILENT_TICKS: u32 = 240;
 
-/// What one client may send before the trunk has next been emptied, and what all may. A client that
-/// sends more is closed, so that it cannot make the host close the trunk.
-const EACH_UNSENT: usize = 512 << 10;
-const ALL_UNSENT: usize = 64 << 20;
+/// The subject of the heartbeat that shows when the server has caught up with the lobby.
+const LOBBY: Connection = Connection(0);
 
 /// A port at which a relay takes clients.
 type Port = (Kind, String, Option<u64>);
@@ -29,26 +29,25 @@ pub struct Relay {
     silent_ticks: u32,
     /// The calls that have failed since the server last answered.
     failures: u64,
-    /// What each client has sent since the trunk was last empty. Those that sent nothing are absent.
-    unsent: BTreeMap<Connection, usize>,
-    all_unsent: usize,
+    backlog: Backlog,
+    lobby: Lobby,
     clients: BTreeSet<Connection>,
 }
 
 impl Relay {
     /// Makes a relay for the server whose [`Relayed`](super::Relayed) listens at `server`. Each of
     /// `ports` is a kind of the server's, where to listen for it, and the server's places for that
-    /// kind if they are few.
+    /// kind if they are few. Those are ports with handshakes, which take turns.
     pub fn service(server: &str, ports: Vec<(Kind, String, Option<u64>)>) -> impl Service + use<> {
-        let (unsent, clients) = Default::default();
+        let (backlog, lobby, clients) = Default::default();
         let relay = Self {
             server: server.into(),
             ports,
             trunk: None,
             silent_ticks: 0,
             failures: 0,
-            unsent,
-            all_unsent: 0,
+            backlog,
+            lobby,
             clients,
         };
         Frames::new(relay, TRUNK, LONGEST).only_splitting()
@@ -73,6 +72,10 @@ impl Relay {
             Event::Data { bytes, .. } => {
                 (self.silent_ticks, self.failures) = (0, 0);
                 match Note::read(bytes) {
+                    Some((LOBBY, Note::Heartbeat)) => {
+                        self.lobby.reopen();
+                        self.hear_callers(trunk, out);
+                    }
                     Some((_, Note::Heartbeat)) => {
                         out.ready(&format!("relaying to {}", self.server))
                     }
@@ -80,11 +83,17 @@ impl Relay {
                     Some((client, Note::Data(bytes))) => out.send(client, bytes),
                     Some((client, Note::Close)) => out.close(client),
                     Some((client, Note::Drain)) => out.drain(client),
-                    Some((client, Note::Treat(standing))) => out.treat(client, standing),
+                    Some((client, Note::Treat(standing))) => {
+                        out.treat(client, standing);
+                        if standing != Standing::Handshake {
+                            let held = self.lobby.leave(client);
+                            self.forward(trunk, client, &held, out);
+                        }
+                    }
                     _ => out.close(trunk),
                 }
             }
-            Event::Drained { .. } => (self.unsent, self.all_unsent) = Default::default(),
+            Event::Drained { .. } => self.backlog = Backlog::default(),
             Event::Closed { reason: Reason::Stopped, .. } => {}
             _ => {
                 // Once at the start and after each loss, and then once a minute.
@@ -94,7 +103,7 @@ impl Relay {
                     out.log(Level::Warning, message, &[("address", &self.server)]);
                 }
                 out.unready();
-                (self.trunk, self.unsent, self.all_unsent) = Default::default();
+                (self.trunk, self.backlog, self.lobby) = Default::default();
                 self.failures += 1;
                 std::mem::take(&mut self.clients).into_iter().for_each(|it| out.close(it));
             }
@@ -106,29 +115,57 @@ impl Relay {
             return out.close(client);
         };
         match event {
+            Event::Opened { .. } if self.backlog.is_full() => evict(client, out),
             Event::Opened { .. } => {
                 self.clients.insert(client);
+                if self
+                    .ports
+                    .iter()
+                    .any(|(kind, _, places)| *kind == client.kind() && places.is_some())
+                {
+                    self.lobby.enter(client);
+                }
                 Note::Open.send(trunk, client, out);
             }
-            Event::Data { bytes, .. } => {
-                let unsent = self.unsent.entry(client).or_default();
-                *unsent += bytes.len();
-                if *unsent > EACH_UNSENT || self.all_unsent > ALL_UNSENT {
-                    out.count("evictions", 1);
-                    return out.close(client);
-                }
-                Note::Data(bytes).send(trunk, client, out);
-                // Asking each time would cost a write for each client.
-                if (self.all_unsent + bytes.len()) / LONGEST > self.all_unsent / LONGEST {
-                    out.drain(trunk);
-                }
-                self.all_unsent += bytes.len();
-            }
+            Event::Data { bytes, .. } => match self.lobby.hold(client, bytes) {
+                None => self.forward(trunk, client, bytes, out),
+                Some(true) => self.hear_callers(trunk, out),
+                Some(false) => evict(client, out),
+            },
             Event::Drained { .. } => Note::Drain.send(trunk, client, out),
-            _ if self.clients.remove(&client) => Note::Close.send(trunk, client, out),
+            _ if self.clients.remove(&client) => {
+                self.lobby.leave(client);
+                Note::Close.send(trunk, client, out);
+            }
             _ => {}
         }
     }
+
+    fn hear_callers(&mut self, trunk: Connection, out: &mut Outbox) {
+        while let Some((caller, bytes)) = self.lobby.next() {
+            self.forward(trunk, caller, &bytes, out);
+            if self.lobby.is_shut() {
+                Note::Heartbeat.send(trunk, LOBBY, out);
+            }
+        }
+    }
+
+    fn forward(&mut self, trunk: Connection, client: Connection, bytes: &[u8], out: &mut Outbox) {
+        let before = self.backlog.all;
+        if !self.backlog.admits(client, self.clients.len(), bytes.len()) {
+            return evict(client, out);
+        }
+        Note::Data(bytes).send(trunk, client, out);
+        // Asking each time would cost a write for each client.
+        if self.backlog.all / LONGEST > before / LONGEST {
+            out.drain(trunk);
+        }
+    }
+}
+
+fn evict(client: Connection, out: &mut Outbox) {
+    out.count("evictions", 1);
+    out.close(client);
 }
 
 impl Service for Relay {

@@ -4,7 +4,9 @@
 //! what the server asks. In the server, [`Relayed`] shows them to the service as ordinary connections.
 //! A relay sees only what the network sees, and is trusted no more.
 
+mod backlog;
 mod carrier;
+mod lobby;
 mod note;
 mod server;
 

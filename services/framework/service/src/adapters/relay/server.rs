@@ -1,6 +1,6 @@
 //! The server's side.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use super::TRUNK;
 use super::note::{LONGEST, Note};
@@ -27,9 +27,11 @@ pub struct Relayed<S> {
 
 #[derive(Default)]
 struct Ledger {
-    /// For each carried connection that is open, its trunk and the relay's name for it.
-    routes: BTreeMap<Connection, (Connection, Connection)>,
+    /// For each carried connection that is open, its trunk, the relay's name for it, and its arrival.
+    routes: BTreeMap<Connection, (Connection, Connection, u64)>,
     names: BTreeMap<(Connection, Connection), Connection>,
+    /// Those that have not yet shown who they are, by the order of their arrival.
+    strangers: BTreeSet<(u64, Connection)>,
     /// Those that the service has closed, and that wait for their last event.
     dismissed: VecDeque<Connection>,
     is_listening: bool,
@@ -37,7 +39,8 @@ struct Ledger {
 
 impl<S: Service> Relayed<S> {
     /// Once the service listens, relays can connect at `address`, if there is one. Together they
-    /// may bring `most` connections at a time. Whoever reaches that address can take them all.
+    /// may bring `most` connections at a time, and the oldest that is still in its handshake
+    /// gives way to another. Whoever reaches that address can take them all.
     pub fn around(
         inner: S,
         address: Option<String>,
@@ -54,12 +57,16 @@ impl<S: Service> Relayed<S> {
             (Note::Heartbeat, _) => note.send(trunk, theirs, out),
             (Note::Open, None) if self.kinds.contains(&theirs.kind()) => {
                 if self.ledger.routes.len() >= self.most {
+                    self.evict_a_stranger(now, out);
+                }
+                if self.ledger.routes.len() >= self.most {
                     out.count("relayed_turned_away", 1);
                     return Note::Close.send(trunk, theirs, out);
                 }
+                let arrival = out.sink.fresh();
                 let connection =
-                    Connection(Connection::accepted(theirs.kind(), out.sink.fresh()).0 | CARRIED);
-                self.ledger.routes.insert(connection, (trunk, theirs));
+                    Connection(Connection::accepted(theirs.kind(), arrival).0 | CARRIED);
+                self.ledger.routes.insert(connection, (trunk, theirs, arrival));
                 self.ledger.names.insert((trunk, theirs), connection);
                 self.tell(now, Event::Opened { connection }, out);
             }
@@ -71,6 +78,15 @@ impl<S: Service> Relayed<S> {
             }
             (Note::Drain, Some(connection)) => self.tell(now, Event::Drained { connection }, out),
             (Note::Close, Some(connection)) => self.lose(now, connection, out),
+        }
+    }
+
+    fn evict_a_stranger(&mut self, now: Time, out: &mut Outbox) {
+        let Some(&(_, connection)) = self.ledger.strangers.first() else { return };
+        if let Some((trunk, theirs)) = self.ledger.remove(connection) {
+            out.count("evictions", 1);
+            Note::Close.send(trunk, theirs, out);
+            self.tell(now, Event::Closed { connection, reason: Reason::Overloaded }, out);
         }
     }
 
@@ -127,7 +143,10 @@ impl<S: Service> Service for Relayed<S> {
 
 impl Ledger {
     fn remove(&mut self, connection: Connection) -> Option<(Connection, Connection)> {
-        self.routes.remove(&connection).inspect(|route| _ = self.names.remove(route))
+        let (trunk, theirs, arrival) = self.routes.remove(&connection)?;
+        self.names.remove(&(trunk, theirs));
+        self.strangers.remove(&(arrival, connection));
+        Some((trunk, theirs))
     }
 }
 
@@ -151,11 +170,18 @@ impl Sink for Router<'_> {
         if connection.0 & CARRIED == 0 {
             return self.out.act(action);
         }
-        let Some(&(trunk, theirs)) = self.ledger.routes.get(&connection) else { return };
+        let Some(&(trunk, theirs, arrival)) = self.ledger.routes.get(&connection) else { return };
         note.send(trunk, theirs, &mut Outbox::new(self.out));
-        if matches!(note, Note::Close) {
-            self.ledger.remove(connection);
-            self.ledger.dismissed.push_back(connection);
+        match note {
+            Note::Treat(Standing::Handshake) => {
+                _ = self.ledger.strangers.insert((arrival, connection))
+            }
+            Note::Treat(_) => _ = self.ledger.strangers.remove(&(arrival, connection)),
+            Note::Close => {
+                self.ledger.remove(connection);
+                self.ledger.dismissed.push_back(connection);
+            }
+            _ => {}
         }
     }
 

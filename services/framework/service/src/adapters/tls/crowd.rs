@@ -42,9 +42,9 @@ impl Handshakes {
     }
 
     /// The oldest that holds anything, if all together hold too much. An honest one is soon over.
-    pub fn over_budget(&self) -> Option<Connection> {
-        let mut holders = self.bytes.iter().filter(|(_, bytes)| **bytes > 0);
-        (self.total > self.budget).then(|| holders.next()).flatten().map(|(oldest, _)| *oldest)
+    pub fn over_budget(&self, all: &BTreeMap<Connection, Entry>) -> Option<Connection> {
+        let holders = self.bytes.iter().filter(|(_, bytes)| **bytes > 0).map(|(it, _)| it);
+        (self.total > self.budget).then(|| oldest(holders, all)).flatten()
     }
 
     /// The session to end so that `all` fit in `places`. That is the oldest handshake, unless those
@@ -67,9 +67,18 @@ impl Handshakes {
             let mute = || clients().filter(|(_, it)| it.spoke.is_none());
             let idle = clients().filter(|(_, it)| it.spoke.is_some_and(|at| now - at >= ACTIVE));
             let idlest = idle.min_by_key(|(_, it)| it.spoke).filter(|_| mute().count() <= share);
-            idlest.or_else(|| mute().next()).map(|(connection, _)| *connection)
+            idlest
+                .or_else(|| mute().min_by_key(|(_, it)| it.arrival))
+                .map(|(connection, _)| *connection)
         };
         let lacks_share = self.bytes.len() <= share && !are_peers;
-        lacks_share.then(idlest).flatten().or_else(|| self.bytes.keys().next().copied())
+        lacks_share.then(idlest).flatten().or_else(|| oldest(self.bytes.keys(), all))
     }
+}
+
+fn oldest<'a>(
+    among: impl Iterator<Item = &'a Connection>,
+    all: &BTreeMap<Connection, Entry>,
+) -> Option<Connection> {
+    among.min_by_key(|it| all.get(it).map(|entry| entry.arrival)).copied()
 }

@@ -129,7 +129,7 @@ impl<S: Service> Tls<S> {
         }
         plain.clear();
         self.plain = plain;
-        while let Some(oldest) = self.sessions.handshakes.over_budget() {
+        while let Some(oldest) = self.sessions.handshakes.over_budget(&self.sessions.all) {
             self.evict(now, oldest, out);
         }
     }

@@ -29,12 +29,15 @@ pub(super) struct Sessions {
     incoming_for: Connection,
     pending: Vec<u8>,
     pending_for: Connection,
+    arrivals: u64,
 }
 
 pub(super) struct Entry {
     pub session: Box<Session>,
     /// Whether the service has been told that it is open.
     pub announced: bool,
+    /// Its place in the order of arrival, which the names of connections need not show.
+    pub arrival: u64,
     /// When its last plaintext came.
     pub spoke: Option<Time>,
 }
@@ -53,6 +56,7 @@ impl Sessions {
             incoming_for: Connection(0),
             pending: Vec::new(),
             pending_for: Connection(0),
+            arrivals: 0,
         }
     }
 
@@ -83,9 +87,15 @@ impl Sessions {
     }
 
     fn insert(&mut self, connection: Connection, session: Session) {
+        self.arrivals += 1;
         self.all.insert(
             connection,
-            Entry { session: Box::new(session), announced: false, spoke: None },
+            Entry {
+                session: Box::new(session),
+                announced: false,
+                arrival: self.arrivals,
+                spoke: None,
+            },
         );
     }
 
