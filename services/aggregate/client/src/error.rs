@@ -22,6 +22,12 @@ pub enum Error {
     /// The stream spends more than the contributor allows.
     #[error("refused: the budget of {} is above your limit, so nothing was sent", .0.name)]
     OverLimit(Box<Stream>),
+    /// The series spends more than the contributor allows, or has not been opened on this connection.
+    #[error("refused: the budget of {0} is above your limit, so nothing was sent")]
+    SeriesOverLimit(crate::Name),
+    /// A row names a key that its series does not have, or none where it needs one.
+    #[error("nothing was sent, as a row's key is not one of the series'; give {0}")]
+    NoSuchKey(String),
     /// The stream has fewer values than it was seen to have, so its host has lost or dropped some.
     #[error(
         "refused: {} has {} values, and had {before}, so its server has gone back to an older copy \

@@ -40,6 +40,7 @@
 mod adding;
 mod connection;
 mod error;
+mod live;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -47,9 +48,12 @@ use std::time::Duration;
 pub use adding::Fate;
 use connection::Connection;
 pub use error::Error;
+pub use live::{Contribution, Sent};
+pub use samovar_aggregate_mechanism::series;
 pub use samovar_aggregate_mechanism::{Answer, Budget, Mechanism, Parameters, Refusal};
 pub use samovar_aggregate_protocol::{Credential, Name, Rejection, Status, Stream, Token};
-use samovar_aggregate_protocol::{Id, Invalid, Part, Request};
+pub use samovar_aggregate_protocol::{Design, Period, Series, Taken};
+use samovar_aggregate_protocol::{Id, Invalid, Part, Request, SeriesRequest};
 pub use samovar_attest::{Evidence, Policy};
 
 /// A client with one attested connection to a server.
@@ -60,6 +64,8 @@ pub struct Client {
     shown: BTreeMap<Id, Stream>,
     /// The limit under which each stream was opened.
     limits: BTreeMap<Id, Budget>,
+    /// The series that were opened on this connection.
+    opened: BTreeMap<Id, Design>,
 }
 
 impl Client {
@@ -87,7 +93,13 @@ impl Client {
         patience: Duration,
     ) -> Result<Self, Error> {
         let (connection, evidence) = Connection::open(address, policy, patience)?;
-        Ok(Self { connection, evidence, shown: BTreeMap::new(), limits: BTreeMap::new() })
+        Ok(Self {
+            connection,
+            evidence,
+            shown: BTreeMap::new(),
+            limits: BTreeMap::new(),
+            opened: BTreeMap::new(),
+        })
     }
 
     /// Returns the verified evidence that the server presented.
@@ -170,7 +182,12 @@ impl Client {
         self.connection.check()?;
         let reply = self.connection.send(request).and_then(|()| self.connection.receive(read));
         let lost = |cause| match request {
-            Request::Read(_) | Request::List | Request::Admit(_) => Error::Unreachable(cause),
+            Request::Read(_)
+            | Request::List
+            | Request::Admit(_)
+            | Request::Series(
+                SeriesRequest::Read(_) | SeriesRequest::List | SeriesRequest::History { .. },
+            ) => Error::Unreachable(cause),
             _ => Error::OutcomeUnknown(cause),
         };
         Ok(reply.map_err(lost)??)

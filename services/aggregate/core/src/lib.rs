@@ -7,6 +7,7 @@
 
 mod log;
 mod replies;
+mod series;
 mod server;
 mod streams;
 
@@ -22,8 +23,8 @@ const INPUT_BUDGET: usize = 8 << 20;
 
 const MOST_SESSIONS: usize = 4096;
 
-/// Room for those, for the replies that wait, and for the most streams.
-pub const HEAP_SIZE: u64 = 96 << 20;
+/// Room for those, for the replies that wait, and for the most streams and series.
+pub const HEAP_SIZE: u64 = 160 << 20;
 
 /// The server without its TLS and its sealing.
 pub fn service(manifest: Manifest, input: Input) -> impl Service + use<> {

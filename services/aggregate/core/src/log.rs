@@ -1,4 +1,4 @@
-//! The one stored file. It holds parameters and noisy answers, and nothing else.
+//! The file of the streams. It holds parameters and noisy answers, and nothing else.
 
 use samovar_aggregate_mechanism::Answer;
 use samovar_aggregate_protocol::{Id, Invalid, Part, Stream};
@@ -63,6 +63,11 @@ impl Log {
     pub fn replace(&mut self, streams: impl ExactSizeIterator<Item = Stream>, out: &mut Outbox) {
         self.unsettled = Some(out.replace(FILE, streams.map(|it| Record::Stream(it).to_bytes())));
         self.changes = 0;
+    }
+
+    /// Counts a write to another file among those that replies wait for.
+    pub fn await_too(&mut self, ticket: Option<Ticket>) {
+        self.unsettled = self.unsettled.max(ticket);
     }
 
     pub fn on_durable(&mut self, ticket: Ticket) {

@@ -1,13 +1,17 @@
 //! Takes requests, logs what they change, and replies once that is durable.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
-use samovar_aggregate_protocol::{GREETING, Input, Manifest, READY, Rejection, Request, Status};
-use samovar_service::{Connection, Event, Failure, Level, Outbox, Service, Time};
+use samovar_aggregate_protocol::{
+    GREETING, Input, Manifest, READY, Rejection, Request, SeriesRequest, Status,
+};
+use samovar_service::{Connection, Event, Failure, Level, Outbox, Service, Ticket, Time};
 
 use crate::CLIENTS;
 use crate::log::{Log, Record};
 use crate::replies::Replies;
+use crate::series::{self, Shelf};
 use crate::streams::Streams;
 
 pub struct Server {
@@ -16,34 +20,64 @@ pub struct Server {
     /// The connections that have shown the contributors' token.
     admitted: BTreeSet<Connection>,
     streams: Streams,
+    shelf: Shelf,
+    /// The load of the series, which follows that of the streams.
+    series_load: Option<Ticket>,
+    is_loaded: bool,
     log: Log,
     replies: Replies,
 }
 
 impl Server {
     pub fn new(manifest: Manifest, input: Input) -> Self {
-        let (admitted, streams, log, replies) = Default::default();
-        Self { manifest, input, admitted, streams, log, replies }
+        let (admitted, streams, shelf, log, replies) = Default::default();
+        Self {
+            manifest,
+            input,
+            admitted,
+            streams,
+            shelf,
+            series_load: None,
+            is_loaded: false,
+            log,
+            replies,
+        }
     }
 
-    fn handle(&mut self, event: Event, out: &mut Outbox) -> Result<(), Failure> {
+    fn handle(&mut self, now: Time, event: Event, out: &mut Outbox) -> Result<(), Failure> {
         match event {
             Event::Started => Log::load(out),
             Event::Loaded { index, record, .. } => {
-                Record::from_bytes(record).and_then(|it| self.streams.apply(&it)).map_err(|why| {
-                    format!("cannot read stored record {index} ({why}); run the release that wrote it")
+                let applied = match self.series_load {
+                    Some(_) => self.shelf.load(record),
+                    None => Record::from_bytes(record).and_then(|it| self.streams.apply(&it)),
+                };
+                applied.map_err(|why| {
+                    format!(
+                        "cannot read stored record {index} ({why}); run the release that wrote it"
+                    )
                 })?;
+            }
+            Event::LoadEnded { .. } if self.series_load.is_none() => {
+                self.series_load = Some(out.load(series::FILE, 0..u64::MAX))
             }
             // What was loaded may not have reached the disk yet. A new file also has a new
             // generation, so the host cannot mix this instance's records with another's.
             Event::LoadEnded { .. } => {
                 self.log.replace(self.streams.all(), out);
                 out.gauge("aggregate_streams", self.streams.all().len() as u64);
+                self.shelf.start(out);
+                self.tend_series(now, out);
+                self.is_loaded = true;
                 out.listen(CLIENTS, &self.input.address);
             }
             Event::Listening { port, .. } => out.ready(&format!("{READY} {port}")),
             Event::Opened { connection } => out.send(connection, GREETING),
-            Event::Data { connection, bytes } => self.on_request(connection, bytes, out)?,
+            Event::Data { connection, bytes } => self.on_request(now, connection, bytes, out)?,
+            Event::Timer { .. } | Event::ClockSet { .. } if self.is_loaded => {
+                self.tend_series(now, out)
+            }
+            Event::Stop => self.shelf.stop(out),
             Event::Drained { connection } => self.replies.on_drained(connection),
             Event::Closed { connection, .. } => {
                 self.admitted.remove(&connection);
@@ -58,8 +92,18 @@ impl Server {
         Ok(())
     }
 
+    /// Every period begins with a minute.
+    fn tend_series(&mut self, now: Time, out: &mut Outbox) {
+        self.shelf.advance(out.date(), out);
+        self.log.await_too(self.shelf.written.take());
+        if self.shelf.is_running() {
+            out.timer(0, now + Duration::from_secs(60 - out.date().seconds() % 60));
+        }
+    }
+
     fn on_request(
         &mut self,
+        now: Time,
         connection: Connection,
         frame: &[u8],
         out: &mut Outbox,
@@ -75,6 +119,7 @@ impl Server {
             Ok(None) => {}
             Err(rejection) => reply = rejection.to_reply(),
         }
+        self.tend_series(now, out);
         // Reads and rejections wait too, as they may show another request's change.
         match self.log.unsettled() {
             Some(ticket) => self.replies.hold(ticket, connection, reply),
@@ -95,7 +140,9 @@ impl Server {
             return Err(Status::Busy.into());
         }
         let request = Request::read(frame, &self.manifest.owner)?;
-        if matches!(request, Request::List) && !self.replies.may_list(connection, out) {
+        let is_long =
+            matches!(request, Request::List | Request::Series(SeriesRequest::History { .. }));
+        if is_long && !self.replies.may_list(connection, out) {
             return Err(Status::Busy.into());
         }
         match (&request, self.input.contributors) {
@@ -103,13 +150,24 @@ impl Server {
                 self.admitted.insert(connection);
             }
             (Request::Admit(_), Some(_)) => return Err(Status::NotContributor.into()),
-            (Request::Add { .. }, Some(_)) if !self.admitted.contains(&connection) => {
+            (Request::Add { .. } | Request::Series(SeriesRequest::Add { .. }), Some(_))
+                if !self.admitted.contains(&connection) =>
+            {
                 return Err(Status::NotContributor.into());
             }
             (Request::Add { values, .. }, _) => out.count("aggregate_values", values.len() as u64),
+            (Request::Create { name, .. }, _) if self.shelf.named(name).is_some() => {
+                return Err(Status::Exists.into());
+            }
+            (Request::Series(SeriesRequest::Create { name, .. }), _) if self.streams.has(name) => {
+                return Err(Status::Exists.into());
+            }
             _ => {}
         }
-        Ok(self.streams.answer(request, reply)?)
+        Ok(match request {
+            Request::Series(request) => self.shelf.answer(request, reply, out).map(|()| None)?,
+            request => self.streams.answer(request, reply)?,
+        })
     }
 
     fn commit(&mut self, change: &Record, out: &mut Outbox) -> Result<(), Failure> {
@@ -126,7 +184,7 @@ impl Server {
 }
 
 impl Service for Server {
-    fn on(&mut self, _: Time, event: Event<'_>, out: &mut Outbox) {
-        self.handle(event, out).unwrap_or_else(|cause| out.fail(cause));
+    fn on(&mut self, now: Time, event: Event<'_>, out: &mut Outbox) {
+        self.handle(now, event, out).unwrap_or_else(|cause| out.fail(cause));
     }
 }

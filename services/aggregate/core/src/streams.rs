@@ -28,6 +28,10 @@ impl Streams {
         self.ids.values().map(|id| self.entries[id].stream.clone())
     }
 
+    pub fn has(&self, name: &Name) -> bool {
+        self.ids.contains_key(name)
+    }
+
     /// Makes a change that was logged, or is about to be.
     pub fn apply(&mut self, record: &Record) -> Result<(), Invalid> {
         let unknown = || Invalid("it is about a stream that does not exist".into());
@@ -56,7 +60,7 @@ impl Streams {
             Request::Read(name) => {
                 self.entries[self.ids.get(&name).ok_or(Status::NoStream)?].stream.write(reply);
             }
-            Request::Admit(_) => {}
+            Request::Admit(_) | Request::Series(_) => {}
             Request::List => self.all().for_each(|stream| stream.write(reply)),
             Request::Add { id, values } => return self.entry(&id)?.add(values, reply),
             Request::Create { parameters, name, .. } => {

@@ -64,14 +64,23 @@ impl Blt {
 
 impl Counter for Blt {
     fn add(&mut self, value: u64, noisy: &mut dyn FnMut(i128) -> i128) -> f64 {
-        let (all, value) = (&self.coefficients, i128::from(value));
+        self.add_signed(value.into(), noisy);
+        to_float(self.total)
+    }
+}
+
+impl Blt {
+    /// Returns what it adds to the total. The sizes of all values must sum to under 2^100.
+    #[inline(always)]
+    pub fn add_signed(&mut self, value: i128, noisy: &mut dyn FnMut(i128) -> i128) -> i128 {
+        let all = &self.coefficients;
         let released = noisy(value.wrapping_add(echo(all, &self.encoder)));
         absorb(all, &mut self.encoder, value);
 
         let decoded = released.wrapping_sub(echo(all, &self.decoder));
         absorb(all, &mut self.decoder, decoded);
         self.total = self.total.wrapping_add(decoded);
-        to_float(self.total)
+        decoded
     }
 }
 
@@ -93,22 +102,27 @@ fn part(whole: i128, fraction: u64) -> i128 {
     (whole >> 64).wrapping_mul(fraction.into()).wrapping_add((low >> 64).cast_signed())
 }
 
-/// Follows one unit of noise through the decoder. Every sample takes the same course, later.
 pub(crate) fn variances(capacity: u64) -> Variances {
+    Box::new(both_variances(capacity).map(|[_, total]| total))
+}
+
+/// The variance of each decoded value, and of each total. It follows one unit of noise through the
+/// decoder, as every sample takes the same course, later.
+pub(crate) fn both_variances(capacity: u64) -> impl Iterator<Item = [f64; 2]> + Send + Sync {
     let coefficients = in_floats(capacity);
     let (mut buffers, mut decoded) = (vec![0.0; coefficients.len()], 1.0);
-    let (mut total, mut variance) = (0.0, 0.0);
-    Box::new(std::iter::repeat_with(move || {
+    let (mut total, mut variances) = (0.0, [0.0; 2]);
+    std::iter::repeat_with(move || {
         total += decoded;
-        variance += total * total;
+        variances = [variances[0] + decoded * decoded, variances[1] + total * total];
         let mut echo = 0.0;
         for ([weight, decay], buffer) in coefficients.iter().zip(&mut buffers) {
             *buffer += decoded - *buffer * decay;
             echo += weight * *buffer;
         }
         decoded = -echo;
-        variance
-    }))
+        variances
+    })
 }
 
 /// The first value moves the encoding most, as its echo is the longest.

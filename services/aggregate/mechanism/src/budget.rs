@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Error;
 
-/// What all the answers of one stream may reveal about one value.
+/// What all the answers of one stream may reveal about one value, or those of a series about one person.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Budget {
     /// Approximate differential privacy.
@@ -20,6 +20,18 @@ pub enum Budget {
 }
 
 impl Budget {
+    /// Whether this budget, which comes to `rho` at that `distance`, keeps to `limit`.
+    pub(crate) fn is_within(self, rho: f64, distance: f64, limit: Self) -> bool {
+        let is_no_larger = match (self, limit) {
+            (
+                Self::Approximate { epsilon, delta },
+                Self::Approximate { epsilon: most, delta: highest },
+            ) => epsilon <= most && delta <= highest,
+            _ => false,
+        };
+        limit.rho(distance).is_ok_and(|most| is_no_larger || rho <= most)
+    }
+
     /// The largest rho of an ideal mechanism that keeps a real one within the budget, if the two
     /// are at most `distance` apart in total variation.
     pub(crate) fn rho(self, distance: f64) -> Result<f64, Error> {

@@ -26,6 +26,25 @@ pub enum Error {
     /// A budget whose noise does not fit the grid.
     #[error("the budget comes to a rho of {0:?}; choose one that comes to between 1e-12 and 1e12")]
     Rho(f64),
+    /// Statistics that cannot be had with these bounds, or without any.
+    #[error(
+        "ask for a count, a sum or a mean, and give bounds for a sum or a mean and not otherwise"
+    )]
+    Statistics,
+    /// A bound on a person's rows that is out of range.
+    #[error("{0} rows for each person are out of range; choose from 1 to 100,000")]
+    MaxRows(u32),
+    /// A budget that is too small to share among so many rows.
+    #[error(
+        "the budget is too small for so many rows of each person; raise it, or allow fewer rows"
+    )]
+    TooThin,
+    /// Too few or too many periods.
+    #[error("{0} periods are out of range; choose dates that give from 1 to 1,000,000")]
+    Periods(i64),
+    /// A name that no length of period has.
+    #[error("there is no period {0:?}; choose minute, hour, day, week or month")]
+    Every(String),
 }
 
 /// Why a value was not added. The stream is as it was.

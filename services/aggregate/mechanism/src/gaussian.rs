@@ -54,6 +54,10 @@ impl Seed {
     pub fn new(bytes: [u8; 32]) -> Self {
         Self(Zeroizing::new(bytes))
     }
+
+    pub(crate) fn into_generator(self) -> ChaCha20Rng {
+        ChaCha20Rng::from_seed(*self.0)
+    }
 }
 
 /// Draws integers `z` with probability proportional to `exp(-z^2 / (2 scale^2))`, by ChaCha20.
@@ -63,6 +67,8 @@ pub struct Gaussian {
     /// The first `left` of them have been drawn and not yet given out.
     samples: Zeroizing<[i64; TRIES]>,
     left: usize,
+    /// The random bits of the last tries.
+    bits: Zeroizing<[[[u8; 8]; 5]; TRIES]>,
 }
 
 impl Gaussian {
@@ -79,7 +85,8 @@ impl Gaussian {
     pub fn new(shift: u32, seed: Seed) -> Self {
         assert!(shift <= Self::MOST_SHIFT, "the noise would not fit 64 bits");
         Self {
-            random: ChaCha20Rng::from_seed(*seed.0),
+            random: seed.into_generator(),
+            bits: Zeroizing::default(),
             shift,
             samples: Zeroizing::default(),
             left: 0,
@@ -103,7 +110,7 @@ impl Gaussian {
 
     #[inline(never)]
     fn draw(&mut self) {
-        let mut bytes = [[[0; 8]; 5]; TRIES];
+        let bytes = &mut *self.bits;
         self.random.fill_bytes(bytes.as_flattened_mut().as_flattened_mut());
         let (mut coarses, mut exponents) = ([0; TRIES], [0; TRIES]);
         let fine = |bits: [u8; 8]| u64::from_le_bytes(bits) & ((1 << self.shift) - 1);

@@ -19,7 +19,7 @@ const SIGN: u64 = 1 << 63;
 pub(crate) struct Grid {
     bounds: [f64; 2],
     /// Where the upper bound lies. The lower one is at 0.
-    steps: u64,
+    pub steps: u64,
     /// The size of one step, and its reciprocal.
     step: [f64; 2],
     /// That of the noise.
@@ -54,23 +54,28 @@ impl Grid {
     /// The step nearest to `value`, once clipped. Leaks only whether it is finite.
     #[inline]
     pub fn place(&self, value: f64) -> Option<u64> {
-        let (bits, size) = (value.to_bits(), value.to_bits() & !SIGN);
-        // NaN and infinity are no values of a stream, and their refusal is public.
-        if !Choice::less(size, f64::INFINITY.to_bits()).declassify() {
-            return None;
-        }
-        // Some CPUs are slower on subnormal numbers. With this and the range of bounds, none arises.
-        let bits = Choice::less(size, 1e-200_f64.to_bits()).select(0, bits);
-        let [low, high] = self.bounds.map(f64::to_bits);
-        let bits = Choice::less(rank(bits), rank(low)).select(low, bits);
-        let bits = Choice::less(rank(high), rank(bits)).select(high, bits);
-
+        let bits = clip(value, self.bounds)?.to_bits();
         // Adding 2^52 rounds to an integer, and leaves it in the low bits.
         const ROUNDER: f64 = (1_u64 << 52) as f64;
         let place = (f64::from_bits(bits) - self.bounds[0]) * self.step[1] + ROUNDER;
         let place = place.to_bits().wrapping_sub(ROUNDER.to_bits());
         Some(Choice::less(self.steps, place).select(self.steps, place))
     }
+}
+
+/// Leaks only whether `value` is finite.
+#[inline]
+pub(crate) fn clip(value: f64, bounds: [f64; 2]) -> Option<f64> {
+    let (bits, size) = (value.to_bits(), value.to_bits() & !SIGN);
+    // NaN and infinity are no values of a stream, and their refusal is public.
+    if !Choice::less(size, f64::INFINITY.to_bits()).declassify() {
+        return None;
+    }
+    // Some CPUs are slower on subnormal numbers. With this and the range of bounds, none arises.
+    let bits = Choice::less(size, 1e-200_f64.to_bits()).select(0, bits);
+    let [low, high] = bounds.map(f64::to_bits);
+    let bits = Choice::less(rank(bits), rank(low)).select(low, bits);
+    Some(f64::from_bits(Choice::less(rank(high), rank(bits)).select(high, bits)))
 }
 
 /// Orders the bits of numbers as the numbers are ordered.

@@ -11,6 +11,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
+//! That protects one value, and shows how many there are. [`series`] protects whole people.
+//!
 //! A value is clipped and put on a grid of integers. A mechanism encodes those, [`Gaussian`] noise
 //! is added in integers, and the total is decoded from the noisy integers alone. So rounding in
 //! floating point can cost accuracy, but never privacy.
@@ -23,6 +25,7 @@ mod fraction;
 mod gaussian;
 mod grid;
 mod parameters;
+pub mod series;
 mod total;
 mod tree;
 

@@ -36,13 +36,7 @@ impl Parameters {
         if !(1..=MOST_VALUES).contains(&capacity) {
             return Err(Error::Capacity(capacity));
         }
-        let is_usable = |bound: f64| bound == 0.0 || (1e-100..=1e100).contains(&bound.abs());
-        if let Some(bound) = bounds.into_iter().find(|&bound| !is_usable(bound)) {
-            return Err(Error::Bound(bound));
-        }
-        if bounds[0] >= bounds[1] {
-            return Err(Error::Order(bounds[0], bounds[1]));
-        }
+        check_bounds(bounds)?;
         let rho = budget.rho(distance(capacity))?;
         if !(1e-12..=1e12).contains(&rho) {
             return Err(Error::Rho(rho));
@@ -85,14 +79,7 @@ impl Parameters {
     /// Whether the stream keeps to `limit`, whichever way either budget is stated. No stream
     /// keeps to a limit that is itself invalid.
     pub fn is_within(&self, limit: Budget) -> bool {
-        let is_no_larger = match (self.budget(), limit) {
-            (
-                Budget::Approximate { epsilon, delta },
-                Budget::Approximate { epsilon: most, delta: highest },
-            ) => epsilon <= most && delta <= highest,
-            _ => false,
-        };
-        limit.rho(self.sampling_delta()).is_ok_and(|most| is_no_larger || self.rho <= most)
+        self.budget().is_within(self.rho, self.sampling_delta(), limit)
     }
 
     /// The exact standard error after each value, if the stream is never restarted.
@@ -100,6 +87,17 @@ impl Parameters {
         let (noise, variances) = (self.grid.noise(), self.mechanism().variances(self.capacity()));
         variances.zip(0..self.capacity()).map(move |(variance, _)| noise * variance.sqrt())
     }
+}
+
+pub(crate) fn check_bounds(bounds: [f64; 2]) -> Result<(), Error> {
+    let is_usable = |bound: f64| bound == 0.0 || (1e-100..=1e100).contains(&bound.abs());
+    if let Some(bound) = bounds.into_iter().find(|&bound| !is_usable(bound)) {
+        return Err(Error::Bound(bound));
+    }
+    if bounds[0] >= bounds[1] {
+        return Err(Error::Order(bounds[0], bounds[1]));
+    }
+    Ok(())
 }
 
 /// No mechanism draws more than two samples for each value.

@@ -4,12 +4,17 @@ mod parts;
 mod reply;
 mod request;
 mod secrets;
+mod series;
 mod settings;
 
 pub use parts::{Id, Name, Part, Stream};
 pub use reply::{Outcome, Rejection, Status};
 pub use request::Request;
 pub use secrets::{Credential, Secret, Token};
+pub use series::{
+    Design, Entry, Key, MOST_KEYS, MOST_ROWS_AT_ONCE, MOST_SERIES, Period, Person, Series,
+    SeriesRequest, Taken,
+};
 pub use settings::{Input, Manifest};
 
 /// The server's first frame.

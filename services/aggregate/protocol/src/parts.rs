@@ -52,7 +52,19 @@ macro_rules! numbers {
         }
     )*};
 }
-numbers!(u8, u64, f64);
+numbers!(u8, u32, u64, i64, f64);
+
+/// A list follows its length.
+impl<T: Part> Part for Vec<T> {
+    fn write(&self, to: &mut Vec<u8>) {
+        u32::try_from(self.len()).expect("a list is short").write(to);
+        self.iter().for_each(|it| it.write(to));
+    }
+
+    fn read(from: &mut &[u8]) -> Result<Self, Invalid> {
+        (0..u32::read(from)?).map(|_| T::read(from)).collect()
+    }
+}
 
 impl Part for bool {
     fn write(&self, to: &mut Vec<u8>) {
@@ -121,22 +133,32 @@ impl Part for Parameters {
         let numbered = (0_u8..).zip(MECHANISMS).find(|(_, it)| *it == self.mechanism());
         (numbered.expect("each has a number").0, self.capacity()).write(to);
         <(f64, f64)>::from(self.bounds()).write(to);
-        match self.budget() {
-            Budget::Approximate { epsilon, delta } => (false, (epsilon, delta)).write(to),
-            Budget::Rho(rho) => (true, (rho, 0.0)).write(to),
-        }
+        self.budget().write(to);
     }
 
     fn read(from: &mut &[u8]) -> Result<Self, Invalid> {
         let mechanism =
             *MECHANISMS.get(usize::from(u8::read(from)?)).ok_or_else(Invalid::layout)?;
         let (capacity, (low, high)) = Part::read(from)?;
-        let budget = match Part::read(from)? {
-            (false, (epsilon, delta)) => Budget::Approximate { epsilon, delta },
-            (true, (rho, 0.0)) => Budget::Rho(rho),
-            (true, _) => return Err(Invalid::layout()),
-        };
-        Self::new(mechanism, capacity, [low, high], budget).map_err(|it| Invalid(it.to_string()))
+        Self::new(mechanism, capacity, [low, high], Part::read(from)?)
+            .map_err(|it| Invalid(it.to_string()))
+    }
+}
+
+impl Part for Budget {
+    fn write(&self, to: &mut Vec<u8>) {
+        match *self {
+            Self::Approximate { epsilon, delta } => (false, (epsilon, delta)).write(to),
+            Self::Rho(rho) => (true, (rho, 0.0)).write(to),
+        }
+    }
+
+    fn read(from: &mut &[u8]) -> Result<Self, Invalid> {
+        match Part::read(from)? {
+            (false, (epsilon, delta)) => Ok(Self::Approximate { epsilon, delta }),
+            (true, (rho, 0.0)) => Ok(Self::Rho(rho)),
+            (true, _) => Err(Invalid::layout()),
+        }
     }
 }
 

@@ -3,7 +3,9 @@
 use samovar_aggregate_mechanism::Parameters;
 use samovar_attest::Digest;
 
-use crate::{Credential, Id, Invalid, LARGEST_BATCH, Name, Part, Rejection, Status, Token};
+use crate::{
+    Credential, Id, Invalid, LARGEST_BATCH, Name, Part, Rejection, SeriesRequest, Status, Token,
+};
 
 const READ: u8 = 1;
 const ADD: u8 = 2;
@@ -27,6 +29,8 @@ pub enum Request<'a> {
     Close { owner: Credential, id: Id, remove: bool },
     /// Shows the token that lets this connection add.
     Admit(Token),
+    /// Anything about series.
+    Series(SeriesRequest),
 }
 
 impl<'a> Request<'a> {
@@ -44,6 +48,7 @@ impl<'a> Request<'a> {
             }
             Self::Close { owner, id, remove } => ((CLOSE, owner.clone()), (*id, *remove)).write(to),
             Self::Admit(token) => (ADMIT, token.clone()).write(to),
+            Self::Series(request) => request.write(to),
         }
     }
 
@@ -63,6 +68,9 @@ impl<'a> Request<'a> {
                 _ => return Err(Invalid::layout().into()),
             },
             ADMIT => Self::Admit(Part::read_whole(frame)?),
+            tag @ SeriesRequest::FIRST.. => {
+                Self::Series(SeriesRequest::read(tag, frame, credential)?)
+            }
             LIST if frame.is_empty() => Self::List,
             CREATE => {
                 let owner = credential(&mut frame)?;

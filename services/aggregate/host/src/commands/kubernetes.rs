@@ -16,8 +16,8 @@ use super::owner::Contributors;
 const POLICY: &str = "policy.toml";
 const PORT: u16 = 8443;
 
-/// Its file of records stays under 2 MiB, and is there twice while it is replaced.
-const MOST_STORED: u64 = 4 << 20;
+/// Its files of records stay under 80 MiB, and are there twice while they are replaced.
+const MOST_STORED: u64 = 160 << 20;
 
 #[derive(clap::Args)]
 pub struct KubernetesArgs {
