@@ -23,7 +23,11 @@ impl Server {
             (Event::Opened { .. }, Some(session)) => {
                 let challenge = random();
                 out.treat(connection, Standing::Handshake);
-                out.send(connection, &encode(&ToClient::Hello { session: session.id, challenge }));
+                out.send(
+                    connection,
+                    &[encode(&ToClient::Hello { session: session.id, challenge }), vec![1]]
+                        .concat(),
+                );
                 self.visitors
                     .insert(connection, Visitor { challenge, watches_for: None, terms: None });
             }
@@ -79,8 +83,8 @@ impl Server {
                     self.delivery.attach(connection, self.shape.index(user), login, out)?;
                 }
             }
-            (ToServer::Follow, []) => {
-                self.delivery.follow(connection, visitor.terms?.0, out)?;
+            (ToServer::Follow { since }, []) if since == visitor.terms?.0 => {
+                self.delivery.follow(connection, since, out)?;
                 out.treat(connection, Standing::Bulk);
             }
             (ToServer::Received { epoch }, proof) => {

@@ -27,20 +27,25 @@ pub enum ToServer {
         /// The epoch that is open.
         epoch: u64,
     },
-    /// To a storage server, with proofs: asks for these users' mail on this connection.
-    /// It must be the same each time.
+    /// What an image of release 0.1.0, which a folder may keep, takes for `Attach`. Others refuse it.
+    AttachWithoutTerms,
+    /// Ends the attaching, and asks for one mailbox for each user and each epoch.
+    Follow {
+        /// As in `Attach`.
+        since: u64,
+    },
+    /// With the speaker's proof: the mail of this epoch is safe with the client, and need not wait on disk.
+    Received {
+        /// The epoch.
+        epoch: u64,
+    },
+    /// To a storage server, with proofs: asks for these users' mail on this connection. It must be
+    /// the same each time.
     Attach {
         /// The first epoch that is wanted.
         since: u64,
         /// The user who confirms for all.
         speaker: Pass,
-    },
-    /// Ends the attaching, and asks for one mailbox for each user and each epoch.
-    Follow,
-    /// With the speaker's proof: the mail of this epoch is safe with the client, and need not wait on disk.
-    Received {
-        /// The epoch.
-        epoch: u64,
     },
 }
 
@@ -55,7 +60,7 @@ impl ToServer {
 /// What a server sends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ToClient {
-    /// The first frame.
+    /// The first frame. One more byte says that proofs answer [questions](ToServer::question).
     Hello {
         /// Logins of any other are void.
         session: SessionId,

@@ -17,6 +17,8 @@ pub struct DataLink {
     challenge: Challenge,
     /// Who confirms mail on this link.
     speaker: Option<Login>,
+    /// Whether the folder of the server keeps an image of release 0.1.0.
+    is_first_release: bool,
 }
 
 impl DataLink {
@@ -42,11 +44,15 @@ impl DataLink {
         since: u64,
     ) -> Result<Self, Error> {
         let mut link = Self::connect(manifest, server, session)?;
-        link.speaker = logins.first().cloned();
+        link.speaker = logins.first().filter(|_| !link.is_first_release).cloned();
         for part in logins.chunks(per_frame(PROOF)) {
-            link.send_proven(ToServer::Attach { since, speaker: logins[0].pass }, part)?;
+            let attach = ToServer::Attach { since, speaker: logins[0].pass };
+            link.send_proven(
+                if link.is_first_release { ToServer::AttachWithoutTerms } else { attach },
+                part,
+            )?;
         }
-        link.send(ToServer::Follow, |_| {})?;
+        link.send(ToServer::Follow { since }, |_| {})?;
         match link.receive(&mut Vec::new())? {
             (ToClient::Following, _) => Ok(link),
             _ => Err(failed(&link.address, &not_the_protocol())),
@@ -62,10 +68,12 @@ impl DataLink {
             longest,
             challenge: Challenge::default(),
             speaker: None,
+            is_first_release: false,
         };
-        match link.receive(&mut Vec::new())? {
-            (ToClient::Hello { session: theirs, challenge }, _) if theirs == session => {
-                link.challenge = challenge;
+        let mut frame = Vec::new();
+        match link.receive(&mut frame)? {
+            (ToClient::Hello { session: theirs, challenge }, end) if theirs == session => {
+                (link.challenge, link.is_first_release) = (challenge, end == frame.len());
                 Ok(link)
             }
             (ToClient::Hello { .. }, _) => Err(Error::unreachable("a server has restarted")),
@@ -79,7 +87,8 @@ impl DataLink {
     }
 
     fn send_proven(&self, message: ToServer, logins: &[Login]) -> Result<(), Error> {
-        let question = message.question(&self.challenge);
+        let question =
+            if self.is_first_release { self.challenge } else { message.question(&self.challenge) };
         self.send(message, |frame| logins.iter().for_each(|it| it.prove(&question, frame)))
     }
 
@@ -116,6 +125,7 @@ impl DataLink {
             longest: 0,
             challenge: self.challenge,
             speaker: self.speaker.clone(),
+            is_first_release: self.is_first_release,
         })
     }
 }

@@ -193,7 +193,7 @@ impl User {
                         online.challenge = challenge;
                         let attach = ToServer::Attach { since: online.since, speaker: login.pass };
                         send_proven(bed, client, attach, login, &challenge);
-                        send(bed, client, ToServer::Follow, |_| {});
+                        send(bed, client, ToServer::Follow { since: online.since }, |_| {});
                     }
                     (ToClient::Open { epoch }, _) if epoch >= online.next_upload => {
                         online.next_upload = epoch + 1;
