@@ -2,7 +2,7 @@
 #![no_main]
 
 use libfuzzer_sys::fuzz_target;
-use samovar_aggregate_host::{Column, Source};
+use samovar_aggregate_host::{Columns, Reading, Source};
 
 const SEEDS: [&str; 5] = [
     "id,v\n1,1.5\n2,-1200",
@@ -15,7 +15,7 @@ const SEEDS: [&str; 5] = [
 fuzz_target!(init: samovar_fuzz::sow(|| SEEDS), |bytes: &[u8]| {
     let (_folder, file) = samovar_fuzz::file_of(bytes);
     let decimal = [None, Some('.'), Some(',')][bytes.len() % 3];
-    let (column, mut source) = (Column { name: "v".into(), decimal }, Source::open(&file).unwrap());
+    let (column, mut source) = (Columns::of_values("v", Reading { decimal, ..Reading::default() }), Source::open(&file).unwrap());
     // A total is sized by the first pass, and fed by the second.
     if let Ok(count) = source.count(&column) {
         let values: Vec<_> = source.values(&column, || ()).unwrap().map(Result::unwrap).collect();

@@ -9,7 +9,7 @@ pub mod frame;
 pub mod lines;
 pub mod shapes;
 
-pub use band::{Band, BandPoint};
+pub use band::{Band, BandPoint, Panel};
 
 /// The style sheet of every plot. A page that shows plots must include it.
 pub const STYLE: &str = include_str!("plot.css");

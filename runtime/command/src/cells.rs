@@ -19,6 +19,12 @@ pub fn split(line: &str, delimiter: u8) -> Vec<String> {
     record.iter().flatten().map(String::from).collect()
 }
 
+/// Text that a spreadsheet will not run as a formula.
+pub fn inert(text: &str) -> String {
+    let text = crate::text::one_line(text);
+    if text.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{text}") } else { text }
+}
+
 /// The comma for the point, and the point for the comma.
 pub fn other_mark(mark: char) -> char {
     if mark == '.' { ',' } else { '.' }

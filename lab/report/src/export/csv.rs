@@ -1,6 +1,7 @@
 //! `results.csv`: one row for each measurement, with its ratio to the baseline variant, and one
 //! for each prediction.
 
+use samovar_command::cells::inert;
 use samovar_results::{Prediction, Results, text};
 
 const COLUMNS: [&str; 18] = [
@@ -23,12 +24,6 @@ const COLUMNS: [&str; 18] = [
     "note",
     "samples",
 ];
-
-/// Text that a spreadsheet will not run as a formula.
-fn inert(text: &str) -> String {
-    let text = text::one_line(text);
-    if text.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{text}") } else { text }
-}
 
 fn number(value: Option<f64>) -> String {
     value.map_or(String::new(), |value| value.to_string())

@@ -87,7 +87,7 @@ impl Client {
 
     /// Adds rows to the open period of a series that this client has [opened](Self::open_series), and
     /// tells `each` what became of them, in order. `sent` counts a row before it leaves, so one whose
-    /// outcome is unknown counts too.
+    /// outcome is unknown counts too. One that the server rejects or has no room for does not.
     pub fn contribute(
         &mut self,
         series: &Series,
@@ -105,18 +105,29 @@ impl Client {
             self.connection.check()?;
             let entry = |(row, &key): (&Contribution, _)| {
                 let person = token.person(&series.id, row.user);
+                // A series that only counts takes a row whatever its value.
+                let value = series.design.plan().bounds().map_or(0.0, |_| row.value);
                 let count = sent.entry(person).or_default();
                 let sent_before =
-                    std::mem::replace(count, count.saturating_add(row.value.is_finite().into()));
-                Entry { person, sent_before, key, value: row.value }
+                    std::mem::replace(count, count.saturating_add(value.is_finite().into()));
+                Entry { person, sent_before, key, value }
             };
-            let rows = rows.iter().zip(keys).map(entry).collect();
-            self.ask(
-                &Request::Series(SeriesRequest::Add { id: series.id, rows }),
-                Taken::read_all,
-            )?
-            .into_iter()
-            .for_each(&mut each);
+            let rows: Vec<_> = rows.iter().zip(keys).map(entry).collect();
+            let request = Request::Series(SeriesRequest::Add { id: series.id, rows: rows.clone() });
+            let taken = self.ask(&request, Taken::read_all).inspect_err(|error| {
+                if matches!(error, Error::Rejected(_)) {
+                    rows.iter().for_each(|row| take_back(row, sent));
+                }
+            })?;
+            if taken.len() != rows.len() {
+                return Err(Error::OutcomeUnknown("the reply is for another batch".into()));
+            }
+            for (row, taken) in rows.iter().zip(taken) {
+                if taken == Taken::NoRoom {
+                    take_back(row, sent);
+                }
+                each(taken);
+            }
         }
         Ok(())
     }
@@ -134,6 +145,11 @@ impl Client {
     fn ask_about(&mut self, request: SeriesRequest) -> Result<Series, Error> {
         self.ask(&Request::Series(request), Part::read_whole)
     }
+}
+
+/// Undoes the counting of a row that the enclave did not take, so that it can be sent again.
+fn take_back(row: &Entry, sent: &mut Sent) {
+    sent.entry(row.person).and_modify(|count| *count -= u32::from(row.value.is_finite()));
 }
 
 /// A folder may keep the image of a release that had no series.

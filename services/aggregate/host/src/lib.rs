@@ -1,12 +1,15 @@
-//! The untrusted side of private running totals: the commands of `samovar aggregate`, and reading
-//! a column of a user's file.
+//! The untrusted side of private statistics: the commands of `samovar aggregate`, and reading a
+//! user's file.
 
 mod column;
 mod commands;
+mod dates;
+mod ledger;
 mod secrets;
+mod sheet;
 mod totals;
 
-pub use column::{Column, Source};
+pub use column::{Columns, Reading, Source};
 pub use commands::Command;
 pub use secrets::{fresh_secret, fresh_total};
 use totals::{Answers, describe};

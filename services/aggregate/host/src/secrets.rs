@@ -11,9 +11,13 @@ fn random() -> Result<Zeroizing<[u8; 32]>> {
     getrandom::fill(&mut *bytes).map(|()| bytes).map_err(failed)
 }
 
+pub fn fresh_seed() -> Result<Seed> {
+    Ok(Seed::new(*random()?))
+}
+
 /// A total in this process.
 pub fn fresh_total(parameters: &Parameters) -> Result<Total> {
-    Ok(Total::new(parameters, Seed::new(*random()?), Answer::default()))
+    Ok(Total::new(parameters, fresh_seed()?, Answer::default()))
 }
 
 /// A new credential or token.

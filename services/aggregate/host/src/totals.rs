@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use samovar_aggregate_mechanism::{Answer, Budget, Parameters};
-use samovar_chart::{Band, BandPoint};
+use samovar_chart::{Band, BandPoint, Panel};
 use samovar_command::text::significant;
 
 /// A plot has between half this many points and this many, once there are enough answers.
@@ -29,33 +29,19 @@ pub fn describe(parameters: &Parameters) -> String {
 /// no more, and [`finish`](Self::finish) says why.
 pub struct Answers<W: Write> {
     rows: io::Result<W>,
-    /// Each stands for `stride` answers, the last one perhaps for fewer. Its band is their widest.
-    points: Vec<BandPoint>,
-    stride: u64,
+    trace: Trace,
     written: u64,
 }
 
 impl<W: Write> Answers<W> {
     /// Writes nothing yet.
     pub fn new(rows: W) -> Self {
-        Self { rows: Ok(rows), points: Vec::new(), stride: 1, written: 0 }
+        Self { rows: Ok(rows), trace: Trace::default(), written: 0 }
     }
 
     /// Adds a row.
     pub fn push(&mut self, Answer { count, sum, std_error }: Answer) {
-        let reach = REACH * std_error;
-        let point = BandPoint { x: count as f64, y: sum, low: sum - reach, high: sum + reach };
-        match self.points.last_mut() {
-            Some(last) if !self.written.is_multiple_of(self.stride) => *last = merged(*last, point),
-            _ => {
-                if self.points.len() == MOST_POINTS {
-                    let pairs = self.points.as_chunks().0.iter();
-                    self.points = pairs.map(|&[first, second]| merged(first, second)).collect();
-                    self.stride *= 2;
-                }
-                self.points.push(point);
-            }
-        }
+        self.trace.push(count, sum, std_error);
         self.begin();
         self.written += 1;
         self.write(|rows| writeln!(rows, "{count},{sum},{std_error}"));
@@ -91,15 +77,62 @@ impl<W: Write> Answers<W> {
 
     /// An SVG file. It shows nothing but the answers and the parameters.
     pub fn plot(&self, column: &str, parameters: &Parameters) -> String {
-        let band = Band {
-            title: format!("Running total of {column}"),
-            caption: format!("Differentially private: {}.", describe(parameters)),
+        let caption = format!("Differentially private for each value: {}.", describe(parameters));
+        let panel = Panel { title: String::new(), points: self.trace.points.clone() };
+        Band {
             x_title: "values".into(),
-            line: "noisy sum".into(),
-            band: format!("± {REACH} standard errors: 95% at each step"),
-            points: self.points.clone(),
-        };
-        band.to_svg()
+            ..band(&format!("Running total of {column}"), caption, vec![panel])
+        }
+        .to_svg()
+    }
+}
+
+/// A plot of [`Trace`]s.
+pub fn band(title: &str, caption: String, panels: Vec<Panel>) -> Band {
+    let (title, line, band) = (
+        title.into(),
+        "noisy figure".into(),
+        format!("± {REACH} standard errors: 95% at each step"),
+    );
+    Band {
+        title,
+        caption,
+        x_title: String::new(),
+        line,
+        band,
+        x_labels: Vec::new(),
+        x_end: 0.0,
+        panels,
+    }
+}
+
+/// Enough points of a noisy line to draw it.
+#[derive(Default)]
+pub struct Trace {
+    /// Each stands for 2^`halvings` figures, the last one perhaps for fewer. Its band is their widest.
+    pub points: Vec<BandPoint>,
+    halvings: u32,
+    figures: u64,
+}
+
+impl Trace {
+    pub fn push(&mut self, x: u64, y: f64, std_error: f64) {
+        let reach = REACH * std_error;
+        let point = BandPoint { x: x as f64, y, low: y - reach, high: y + reach };
+        match self.points.last_mut() {
+            Some(last) if self.figures.trailing_zeros() < self.halvings => {
+                *last = merged(*last, point)
+            }
+            _ => {
+                if self.points.len() == MOST_POINTS {
+                    let pairs = self.points.as_chunks().0.iter();
+                    self.points = pairs.map(|&[first, second]| merged(first, second)).collect();
+                    self.halvings += 1;
+                }
+                self.points.push(point);
+            }
+        }
+        self.figures += 1;
     }
 }
 
@@ -119,7 +152,7 @@ mod tests {
         for count in 1..=10_001 {
             answers.push(Answer { count, sum: -(count as f64), std_error: 1.0 });
         }
-        let (last, others) = answers.points.split_last().unwrap();
+        let (last, others) = answers.trace.points.split_last().unwrap();
         assert_eq!((last.x, last.y, others.len()), (10_001.0, -10_001.0, 625));
         assert!((1..).zip(others).all(|(place, point)| point.x == f64::from(16 * place)));
     }

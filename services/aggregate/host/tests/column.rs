@@ -1,12 +1,14 @@
 //! Files as people and spreadsheets save them.
 
-use samovar_aggregate_host::{Column, Source};
+use samovar_aggregate_host::{Columns, Reading, Source};
 
 fn read(bytes: impl AsRef<[u8]>, name: &str, decimal: Option<char>) -> Result<Vec<f64>, String> {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, bytes).unwrap();
-    let (column, mut source) =
-        (Column { name: name.into(), decimal }, Source::open(file.path()).unwrap());
+    let (column, mut source) = (
+        Columns::of_values(name, Reading { decimal, ..Reading::default() }),
+        Source::open(file.path()).unwrap(),
+    );
     let count = source.count(&column).map_err(|error| error.to_string())?;
     let values: Vec<_> = source.values(&column, || ()).unwrap().map(Result::unwrap).collect();
     assert_eq!(values.len() as u64, count);
@@ -57,6 +59,13 @@ fn what_could_be_misread_is_refused_with_its_line() {
         ("v,note\n1,\"open\n2,x\n", ["line 2", "never closed"]),
         (&long, ["line 3", "1 MiB"]),
         ("id,v\n1,2\nTotal,2\n\n", ["line 3", "total"]),
+        ("id,v\na,1\nSubtotal,1\nb,2\n", ["line 3", "--summary-rows"]),
+        ("id,v\na,1\nEast Total,1\nb,2\n", ["line 3", "--summary-rows"]),
+        ("a,b,v\nx,y,1\nx,TOTAL,1\n", ["line 3", "--summary-rows"]),
+        ("id,v\nAverage:,1\nb,2\n", ["line 2", "--summary-rows"]),
+        ("v\n8.200\n12.400\n950\n", ["line 2", "--decimal"]),
+        ("id;v\na;8,200\nb;950\n", ["line 2", "--decimal"]),
+        ("id,v\n1,NA\n", ["line 2", "--missing"]),
         ("\nv,v\n1,2\n", ["line 2", "two columns"]),
         ("Title\nid;amount\n1;2\n", ["no column \"v\"", "\"id\", \"amount\""]),
         ("1\n2\n", ["no column", "no headings"]),

@@ -1,5 +1,6 @@
 //! Budgets against the Gaussian's exact curve, and an audit that looks at answers alone.
 
+use samovar_aggregate_mechanism::series::{Batch, Keys, Line, Live, Plan, Row, Statistics};
 use samovar_aggregate_mechanism::{Answer, Budget, Mechanism, Parameters, Seed, Total};
 
 /// The least delta of a Gaussian mechanism, by integrating over its privacy loss.
@@ -66,26 +67,32 @@ fn discriminant(noise: &[Answers]) -> Answers {
     weights
 }
 
+fn seed(random: &mut fastrand::Rng) -> Seed {
+    Seed::new([(); 32].map(|()| random.u8(..)))
+}
+
 /// An epsilon that the stream is shown to exceed, by telling whether its first value was 0 or 1.
 fn audit(parameters: &Parameters) -> f64 {
+    epsilon_shown(|differs, seed| {
+        let mut total = Total::new(parameters, seed, Answer::default());
+        std::array::from_fn(|at| total.add((at == 0 && differs).into()).unwrap().sum)
+    })
+}
+
+/// An epsilon that `run` is shown to exceed, whose answers all rise alike for the neighbour that differs.
+fn epsilon_shown(run: impl Fn(bool, Seed) -> Answers) -> f64 {
     let mut random = fastrand::Rng::with_seed(5);
-    let mut runs = |first: f64| -> Vec<Answers> {
-        let run = |_| {
-            let seed = Seed::new([(); 32].map(|()| random.u8(..)));
-            let mut total = Total::new(parameters, seed, Answer::default());
-            std::array::from_fn(|at| total.add(if at == 0 { first } else { 0.0 }).unwrap().sum)
-        };
-        (0..TRIALS).map(run).collect()
-    };
-    let training = runs(0.0);
+    let mut runs =
+        |differs| -> Vec<_> { (0..TRIALS).map(|_| run(differs, seed(&mut random))).collect() };
+    let training = runs(false);
     let weights = discriminant(&training);
     let mut scores: Vec<_> = training.iter().map(|it| dot(it, &weights)).collect();
     scores.sort_by(f64::total_cmp);
     let threshold = scores[TRIALS - TRIALS / 100];
 
     // Each rate is moved four standard errors in the mechanism's favour.
-    let [false_alarms, hits] = [(0.0, 4.0), (1.0, -4.0)].map(|(first, errors)| {
-        let count = runs(first).iter().filter(|it| dot(it, &weights) > threshold).count() as f64;
+    let [false_alarms, hits] = [(false, 4.0), (true, -4.0)].map(|(differs, errors)| {
+        let count = runs(differs).iter().filter(|it| dot(it, &weights) > threshold).count() as f64;
         (count + errors * count.sqrt()) / TRIALS as f64
     });
     ((hits - DELTA) / false_alarms).ln()
@@ -101,4 +108,95 @@ fn an_audit_stays_under_epsilon_and_catches_half_the_noise() {
         println!("{mechanism}: {found:?}");
         assert!(found[0] < epsilon && found[1] > epsilon, "{mechanism}: {found:?}");
     }
+}
+
+const ROWS: u32 = 3;
+const HONEST: Budget = Budget::Approximate { epsilon: 2.0, delta: DELTA };
+
+/// The honest plan, and one with half its noise.
+fn plans(statistics: Statistics, bounds: Option<[f64; 2]>) -> [Plan; 2] {
+    let plan = |budget| Plan::new(statistics, bounds, ROWS, budget).unwrap();
+    [plan(HONEST), plan(Budget::Rho(4.0 * Live::cost(&plan(HONEST)).unwrap().rho))]
+}
+
+/// The person has twice the rows that count, all in the first period and at the upper bound.
+fn lines(plan: Plan, periods: usize, is_in: bool, seed: Seed) -> Vec<Line> {
+    let mut batch = Batch::new(plan, periods.try_into().unwrap(), Keys::Declared(1), seed).unwrap();
+    (0..2 * ROWS)
+        .filter(|_| is_in)
+        .for_each(|_| batch.add(Some(7), Row { key: 0, period: 0, value: 9.0 }));
+    batch.release().lines(0).collect()
+}
+
+#[test]
+fn an_audit_cannot_find_a_person_with_many_rows_and_catches_half_the_noise() {
+    let counts = plans(Statistics::COUNT, None).map(|plan| {
+        epsilon_shown(|is_in, seed| {
+            let lines = lines(plan, VALUES, is_in, seed);
+            std::array::from_fn(|at| lines[at].running.count.unwrap().value)
+        })
+    });
+    // A count and a sum share the budget, and both are used against the person.
+    let both =
+        plans(Statistics { count: true, sum: true, mean: false }, Some([-1.0, 1.0])).map(|plan| {
+            epsilon_shown(|is_in, seed| {
+                let lines = lines(plan, VALUES / 2, is_in, seed);
+                std::array::from_fn(|at| lines[at / 2].running.all()[at % 2].unwrap().value)
+            })
+        });
+    println!("{counts:?} {both:?}");
+    assert!(
+        [counts, both].iter().all(|[honest, halved]| *honest < 2.0 && *halved > 2.0),
+        "{counts:?} {both:?}"
+    );
+}
+
+#[test]
+fn a_key_that_one_person_has_is_shown_no_more_often_than_delta() {
+    let plan =
+        Plan::new(Statistics::COUNT, None, ROWS, Budget::Approximate { epsilon: 2.0, delta: 0.1 })
+            .unwrap();
+    let mut random = fastrand::Rng::with_seed(6);
+    let mut batch = || Batch::new(plan, 1, Keys::Selected, seed(&mut random)).unwrap();
+    let (delta, threshold) = (batch().cost().delta, batch().threshold().unwrap());
+    let mut rate = |people: u32| {
+        let is_shown = |_: &u32| {
+            let mut batch = batch();
+            (0..people * ROWS).for_each(|row| {
+                batch.add(Some(row / ROWS), Row { key: row % ROWS, period: 0, value: 0.0 })
+            });
+            !batch.release().keys().is_empty()
+        };
+        (0..4000).filter(is_shown).count() as f64 / 4000.0
+    };
+    let people = |share: f64| (1..).find(|it| f64::from(*it) >= share * threshold).unwrap();
+    // Half the threshold's people stand as a lone one would under a threshold made for half the noise.
+    let rates = [rate(1), rate(people(0.5)), rate(people(2.0))];
+    println!("{rates:?}");
+    assert!(rates[0] < delta && rates[1] > delta && rates[2] > 0.99, "{rates:?}");
+}
+
+#[test]
+fn the_standard_errors_of_a_series_are_those_of_its_figures() {
+    let plan = Plan::new(
+        Statistics { count: true, sum: true, mean: true },
+        Some([2.0, 10.0]),
+        2,
+        Budget::Rho(2.0),
+    )
+    .unwrap();
+    let (mut random, mut squares) = (fastrand::Rng::with_seed(7), [0.0; 6]);
+    for _ in 0..1500 {
+        let mut batch = Batch::new(plan, 5, Keys::Declared(1), seed(&mut random)).unwrap();
+        (0..500)
+            .for_each(|row| batch.add(Some(row / 2), Row { key: 0, period: row % 5, value: 9.0 }));
+        let Line { own, running } = batch.release().lines(0).last().unwrap();
+        let figures = [own.all(), running.all()].concat().into_iter().map(Option::unwrap);
+        for ((sum, figure), truth) in
+            squares.iter_mut().zip(figures).zip([100.0, 900.0, 9.0, 500.0, 4500.0, 9.0])
+        {
+            *sum += ((figure.value - truth) / figure.std_error).powi(2) / 1500.0;
+        }
+    }
+    assert!(squares.iter().all(|it| (0.87..1.13).contains(it)), "{squares:?}");
 }

@@ -2,6 +2,7 @@
 
 mod memcheck;
 mod requests;
+mod series;
 mod storage;
 
 use std::time::Duration;

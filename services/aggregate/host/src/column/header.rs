@@ -1,4 +1,4 @@
-//! Finds the wanted column among a table's headings.
+//! Finds the wanted columns among a table's headings.
 
 use std::io::{BufRead, BufReader};
 
@@ -8,6 +8,7 @@ use samovar_command::header::{self, NoHeader};
 use samovar_command::{Cause, Context};
 
 use super::text::Text;
+use super::words::truth;
 
 /// Headings further down than this are not looked for.
 const MOST_TITLE_LINES: usize = 1000;
@@ -15,9 +16,9 @@ const MOST_HEADINGS_SHOWN: usize = 12;
 
 pub struct Header {
     pub delimiter: u8,
-    /// The wanted column's place.
-    pub index: usize,
-    pub width: usize,
+    /// The place of each wanted column.
+    pub places: Vec<usize>,
+    pub cells: Vec<String>,
 }
 
 /// Its letters and digits, in lower case.
@@ -39,7 +40,11 @@ fn places(cells: &[String], name: &str) -> Vec<usize> {
 }
 
 /// Makes the error for a file in which `words` is the widest row that could be headings.
-fn no_such_column(name: &str, words: &[String]) -> Cause {
+fn no_such_column(names: &[&str], words: &[String]) -> Cause {
+    let absent = names.iter().find(|name| !words.iter().any(|cell| is_heading(cell, name)));
+    let Some(name) = absent.or(names.first()) else {
+        return "it has no headings; put them above the rows".into();
+    };
     if let Err(why) = legible(&words.concat()) {
         return Context::new(format!("it has no column {name:?}"), why).into();
     }
@@ -54,31 +59,51 @@ fn no_such_column(name: &str, words: &[String]) -> Cause {
 }
 
 impl Header {
-    /// Finds the widest line above the first value that has a cell `name`. Also returns its number,
-    /// and the lines below it that have been read.
-    pub fn find(text: &mut BufReader<Text>, name: &str) -> Result<(Self, u64, Vec<u8>), Cause> {
+    /// Finds the widest line above the first row of data that has all of `names`. Also returns its
+    /// number, and the lines below it that have been read. With `has_values`, the last is of numbers.
+    pub fn find(
+        text: &mut BufReader<Text>,
+        names: &[&str],
+        has_values: bool,
+    ) -> Result<(Self, u64, Vec<u8>), Cause> {
         let lines = std::iter::from_fn(|| {
             let mut line = String::new();
             text.get_mut().begin_row();
             text.read_line(&mut line).map(|len| (len > 0).then_some(line)).transpose()
         });
-        let is_number = |cell: &String| number(cell, '.').or(number(cell, ',')).is_some();
+        let is_number =
+            |cell: &String| number(cell, '.').or(number(cell, ',')).or(truth(cell)).is_some();
         let found = header::find(
             lines.take(MOST_TITLE_LINES),
-            |cells| cells.iter().any(|cell| is_heading(cell, name)),
-            |header, row| row.get(places(&header.cells, name)[0]).is_some_and(is_number),
+            |cells| match names {
+                [] => {
+                    cells.iter().any(|it| !it.is_empty() && !it.starts_with("# "))
+                        && !cells.iter().any(is_number)
+                }
+                _ => names.iter().all(|name| cells.iter().any(|cell| is_heading(cell, name))),
+            },
+            |header, row| match names.last().filter(|_| has_values) {
+                Some(name) => row.get(places(&header.cells, name)[0]).is_some_and(is_number),
+                None => row.len() == header.cells.len() && row.iter().any(is_number),
+            },
         );
         let header::Header { delimiter, cells, line, below } = found.map_err(|why| match why {
             NoHeader::Unreadable(cause) => cause.into(),
-            NoHeader::Absent(words) => no_such_column(name, &words),
+            NoHeader::Absent(words) => no_such_column(names, &words),
         })?;
-        let places = places(&cells, name);
-        for &place in &places {
-            legible(&cells[place]).map_err(|why| Context::new(format!("line {line}"), why))?;
-        }
-        let [index] = places[..] else {
-            return Err(format!("line {line}: two columns are called {name:?}; rename one").into());
+        let place = |name: &&str| -> Result<usize, Cause> {
+            let places = places(&cells, name);
+            for &place in &places {
+                legible(&cells[place]).map_err(|why| Context::new(format!("line {line}"), why))?;
+            }
+            match places[..] {
+                [only] => Ok(only),
+                _ => {
+                    Err(format!("line {line}: two columns are called {name:?}; rename one").into())
+                }
+            }
         };
-        Ok((Self { delimiter, index, width: cells.len() }, line as u64, below.into_bytes()))
+        let places = names.iter().map(place).collect::<Result<_, _>>()?;
+        Ok((Self { delimiter, places, cells }, line as u64, below.into_bytes()))
     }
 }

@@ -12,6 +12,8 @@ pub struct Marks {
     given: Option<char>,
     /// The one that goes with the delimiter.
     customary: char,
+    /// Whether some cell has four digits with no mark among them, so that thousands are not grouped.
+    is_ungrouped: bool,
     /// For each mark, whether some cell can be read only with it.
     proven: [bool; 2],
     /// For each mark, the first cell such as `1,234` that has it, and its line.
@@ -21,7 +23,7 @@ pub struct Marks {
 impl Marks {
     pub fn new(given: Option<char>, delimiter: u8) -> Self {
         let customary = if delimiter == b';' { ',' } else { '.' };
-        Self { given, customary, proven: [false; 2], doubtful: [None, None] }
+        Self { given, customary, is_ungrouped: false, proven: [false; 2], doubtful: [None, None] }
     }
 
     /// The value, which holds if [`doubt`](Self::doubt) finds nothing afterwards.
@@ -29,6 +31,8 @@ impl Marks {
         if let Some(mark) = self.given {
             return number(cell, mark);
         }
+        self.is_ungrouped |=
+            cell.trim_start_matches(['-', '+']).bytes().take_while(u8::is_ascii_digit).count() > 3;
         let last =
             usize::from(cell.as_bytes().iter().rfind(|it| b".,".contains(it)) == Some(&b','));
         if !cell.contains(MARKS) {
@@ -49,7 +53,9 @@ impl Marks {
     /// The first cell so far whose mark may well group thousands, and its line.
     pub fn doubt(&self) -> Option<&(u64, String)> {
         let is_decimal = |mark: usize| {
-            let is_customary = MARKS[mark] == self.customary && self.doubtful[1 - mark].is_none();
+            let is_customary = self.is_ungrouped
+                && MARKS[mark] == self.customary
+                && self.doubtful[1 - mark].is_none();
             !self.proven[1 - mark] && (self.proven[mark] || is_customary)
         };
         (0..2)

@@ -1,9 +1,12 @@
-//! One column of numbers from CSV as spreadsheets save it, in constant memory.
+//! Some columns of CSV as spreadsheets save it, in constant memory.
 
 mod header;
 mod marks;
+mod notes;
+mod reading;
 mod rows;
 mod text;
+mod words;
 
 use std::fs::File;
 use std::io::{self, Read, Seek};
@@ -12,15 +15,16 @@ use std::path::Path;
 
 use samovar_command::{Cause, Context, Error, Result};
 
+pub use notes::{Notes, not_private};
+pub use reading::{Columns, Reading};
+pub use rows::Row;
 use rows::Rows;
 
-/// Which column, and how its numbers are written.
-#[derive(Clone, Debug)]
-pub struct Column {
-    /// Its heading. Case, spaces and punctuation count only between two that are otherwise alike.
-    pub name: String,
-    /// The decimal mark, if the user has named it.
-    pub decimal: Option<char>,
+const LONGEST_CELL_SHOWN: usize = 40;
+
+/// A cell as an error quotes it.
+pub fn shown(cell: &str) -> String {
+    format!("{:?}", cell.chars().take(LONGEST_CELL_SHOWN).collect::<String>())
 }
 
 /// A file, or standard input.
@@ -56,9 +60,24 @@ impl Source {
         self.start.is_none()
     }
 
-    /// Checks every row, and counts the values. A live source is first read to its end, into a
-    /// temporary file that has no name.
-    pub fn count(&mut self, column: &Column) -> Result<u64> {
+    /// Checks every row, counts the values, and tells of the rows that it passes over.
+    pub fn count(&mut self, columns: &Columns) -> Result<u64> {
+        let mut count = 0;
+        let each = |_: Row| {
+            count += 1;
+            Ok(())
+        };
+        self.scan(columns, each)?.tell();
+        Ok(count)
+    }
+
+    /// Shows `each` every row. Their values hold only if this succeeds. A live source is first read to
+    /// its end, into a temporary file that has no name.
+    pub fn scan(
+        &mut self,
+        columns: &Columns,
+        mut each: impl FnMut(Row) -> Result<(), Cause>,
+    ) -> Result<Notes> {
         if self.is_live() {
             let copy = tempfile::tempfile()
                 .and_then(|mut copy| io::copy(&mut self.file, &mut copy).map(|_| copy));
@@ -69,29 +88,35 @@ impl Source {
             (self.file, self.start) =
                 (copy.map_err(|it| in_file(&self.name, failed(it)))?, Some(0));
         }
-        let (mut rows, mut count) = (self.rows(column, || ())?, 0);
-        while rows.next().map_err(|why| in_file(&self.name, why))?.is_some() {
-            count += 1;
+        let mut rows = self.rows(columns, || ())?;
+        while let Some(row) = rows.next().map_err(|why| self.error(why))? {
+            let line = row.line;
+            each(row).map_err(|why| self.error(Context::new(format!("line {line}"), why)))?;
         }
-        rows.check_marks().map_err(|why| in_file(&self.name, why))?;
+        rows.check_marks().map_err(|why| self.error(why))?;
+        let notes = std::mem::take(&mut rows.notes);
         drop(rows);
         self.is_checked = true;
-        Ok(count)
+        Ok(notes)
     }
 
     /// The values. Before a [`count`](Self::count), only the cells above it can clear an ambiguous
     /// one. `before_reading` is called whenever it is about to read, and so perhaps to wait.
     pub fn values<'a>(
         &'a self,
-        column: &'a Column,
+        columns: &'a Columns,
         before_reading: impl FnMut() + 'a,
     ) -> Result<impl Iterator<Item = Result<f64>>> {
-        let mut rows = self.rows(column, before_reading)?;
+        let mut rows = self.rows(columns, before_reading)?;
         let mut next = move || {
-            let value = rows.next()?;
-            if self.is_checked { Ok(value) } else { rows.check_marks().map(|()| value) }
+            let value = rows.next()?.map(|row| row.value);
+            if !self.is_checked {
+                rows.check_marks()?;
+                std::mem::take(&mut rows.notes).tell();
+            }
+            Ok(value)
         };
-        Ok(std::iter::from_fn(move || next().map_err(|why| in_file(&self.name, why)).transpose()))
+        Ok(std::iter::from_fn(move || next().map_err(|why: Cause| self.error(why)).transpose()))
     }
 
     /// Bad input that concerns it.
@@ -99,11 +124,11 @@ impl Source {
         in_file(&self.name, why)
     }
 
-    fn rows<'a>(&'a self, column: &'a Column, before: impl FnMut() + 'a) -> Result<Rows<'a>> {
+    fn rows<'a>(&'a self, columns: &'a Columns, before: impl FnMut() + 'a) -> Result<Rows<'a>> {
         if let Some(start) = self.start {
             (&self.file).seek(io::SeekFrom::Start(start)).map_err(|why| self.error(why))?;
         }
-        Rows::new(Announced(&self.file, before), column).map_err(|why| self.error(why))
+        Rows::new(Announced(&self.file, before), columns).map_err(|why| self.error(why))
     }
 }
 

@@ -3,10 +3,9 @@
 //!
 //! Each stream has a file in `$XDG_STATE_HOME/samovar/aggregate`, which holds its count as text.
 
-use std::fs::{DirBuilder, File};
+use std::fs::File;
 use std::io::{self, Read};
-use std::os::unix::fs::{DirBuilderExt, FileExt};
-use std::path::PathBuf;
+use std::os::unix::fs::FileExt;
 
 use samovar_aggregate_client::{Client, Stream};
 use samovar_attest::Digest;
@@ -56,12 +55,7 @@ impl Counts {
     }
 
     fn try_change(stream: &Stream, next: impl Fn(u64) -> u64) -> io::Result<u64> {
-        let state =
-            std::env::var_os("XDG_STATE_HOME").map(PathBuf::from).filter(|it| it.is_absolute());
-        let state = state.or_else(|| Some(std::env::home_dir()?.join(".local/state")));
-        let folder = state.ok_or_else(|| io::Error::other("no home"))?.join("samovar/aggregate");
-        DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
-        let path = folder.join(Digest::of(&[&stream.id]).to_string());
+        let path = super::state::folder()?.join(Digest::of(&[&stream.id]).to_string());
         let mut file =
             File::options().read(true).write(true).create(true).truncate(false).open(path)?;
         file.lock()?;

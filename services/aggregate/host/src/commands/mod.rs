@@ -1,36 +1,42 @@
 //! `samovar aggregate`.
 
 mod add;
+mod contribute;
 mod counts;
+mod create;
 mod kubernetes;
 mod options;
 mod owner;
+mod release;
 mod run;
 mod serve;
+mod state;
 mod streams;
 
 use samovar_command::{Error, Result};
 use samovar_host::Payloads;
 
+pub(crate) use options::written;
+
 /// The subcommands of `samovar aggregate`.
 #[derive(clap::Subcommand)]
 #[command(about = None, long_about = None)]
 pub enum Command {
-    /// Print the noisy running total of a column of a CSV file
+    /// Publish private counts, sums and means of a CSV file
     Run(Box<run::RunArgs>),
     /// Keep streams in an enclave, for contributors who connect over attested TLS
     Serve(Box<serve::ServeArgs>),
     /// Print the fingerprint of an owner's credential, and make it first if need be
     Owner(owner::OwnerArgs),
-    /// Make a stream on a server, as its owner
-    Create(Box<streams::CreateArgs>),
-    /// Add values to a stream, and print its noisy running total
+    /// Make a series or a stream on a server, as its owner
+    Create(Box<create::CreateArgs>),
+    /// Add rows to a series, or values to a stream
     Add(Box<add::AddArgs>),
-    /// Print a stream's latest total, which costs no privacy
+    /// Print a series' history or a stream's latest total, which costs no privacy
     Read(Box<streams::ReadArgs>),
-    /// Show a server's streams
+    /// Show a server's series and streams
     List(Box<streams::ListArgs>),
-    /// End a stream, as its owner, and print its last total
+    /// End a series or a stream, as its owner, and print its figures
     Close(Box<streams::CloseArgs>),
     /// Hand a stopped server's data to a new release, owner or policy
     Upgrade(Box<serve::UpgradeArgs>),

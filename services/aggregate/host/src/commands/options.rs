@@ -1,9 +1,14 @@
 //! What several of the commands share.
 
+use std::collections::BTreeSet;
 use std::io;
 use std::time::Duration;
 
-use samovar_aggregate_client::{Budget, Client, Mechanism, Parameters, Status};
+use samovar_aggregate_client::{
+    Budget, Client, Mechanism, Name, Parameters, Series, Status, Stream,
+};
+use samovar_aggregate_mechanism::series::{Plan, Statistics};
+use samovar_command::cells::split;
 use samovar_command::text::one_line;
 use samovar_command::{Context, Error, Result};
 
@@ -11,32 +16,64 @@ use samovar_options::PolicyOptions;
 
 use super::counts::Counts;
 
-/// All of a stream's parameters but its capacity.
+/// The bounds, the budget and the mechanism.
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]
 #[command(group = clap::ArgGroup::new("budget").args(["epsilon", "rho"]).required(true))]
 pub struct Privacy {
     /// Values are clipped to these. Choose them without looking at the data
     #[arg(long, value_name = "LO,HI", allow_hyphen_values = true, value_parser = bounds)]
-    bounds: [f64; 2],
-    /// The budget for each value, with --delta
+    bounds: Option<[f64; 2]>,
+    /// The budget for each person, or in a plain running total for each value, with --delta
     #[arg(long, value_name = "E", requires = "delta", allow_negative_numbers = true)]
     epsilon: Option<f64>,
     /// Such as 1e-9
     #[arg(long, value_name = "D", conflicts_with = "rho", allow_negative_numbers = true)]
     delta: Option<f64>,
-    /// The budget for each value, as zero-concentrated differential privacy
+    /// The same budget as zero-concentrated differential privacy
     #[arg(long, value_name = "R", allow_negative_numbers = true)]
     rho: Option<f64>,
-    /// blt, honaker or tree
+    /// For a plain running total: blt, honaker or tree
     #[arg(long, value_name = "M", default_value_t)]
     mechanism: Mechanism,
 }
 
 impl Privacy {
     pub fn parameters(&self, capacity: u64) -> Result<Parameters> {
-        let budget = budget(self.epsilon, self.delta, self.rho).expect("clap demands one");
-        Parameters::new(self.mechanism, capacity, self.bounds, budget).map_err(Error::usage)
+        let bounds = self.bounds.ok_or_else(no_bounds)?;
+        Parameters::new(self.mechanism, capacity, bounds, self.budget()).map_err(Error::usage)
+    }
+
+    pub fn plan(&self, statistics: Statistics, max_rows: u32) -> Result<Plan> {
+        match (statistics.sum || statistics.mean, self.bounds) {
+            _ if self.mechanism != Mechanism::Blt => Err(Error::usage(
+                "a series always uses blt, which has the least error; leave out --mechanism",
+            )),
+            (true, None) => Err(no_bounds()),
+            (false, Some(_)) => Err(Error::usage(
+                "a count needs no bounds; leave out --bounds, or ask for a sum too",
+            )),
+            _ => Plan::new(statistics, self.bounds, max_rows, self.budget()).map_err(Error::usage),
+        }
+    }
+
+    fn budget(&self) -> Budget {
+        budget(self.epsilon, self.delta, self.rho).expect("clap demands one")
+    }
+}
+
+fn no_bounds() -> Error {
+    Error::usage("values need bounds; give --bounds LO,HI, chosen without looking at the data")
+}
+
+/// The keys that the values of `--keys` name, each of which is a line of CSV.
+pub fn keys(lists: &[String]) -> Result<Vec<String>> {
+    let keys: Vec<_> =
+        lists.iter().flat_map(|it| split(it, b',')).map(|it| it.trim().to_owned()).collect();
+    let different: BTreeSet<_> = keys.iter().filter(|it| !it.is_empty()).collect();
+    match different.len() == keys.len() && keys.is_empty() == lists.is_empty() {
+        true => Ok(keys),
+        false => Err(Error::usage("a key is empty or named twice; give --keys as A,B,C")),
     }
 }
 
@@ -50,15 +87,6 @@ fn bounds(text: &str) -> Result<[f64; 2], &'static str> {
     let numbers = text.split(',').map(|number| number.trim().parse().ok());
     let pair = numbers.collect::<Option<Vec<f64>>>().and_then(|all| all.try_into().ok());
     pair.ok_or("give two numbers with decimal points, such as 0,99.5")
-}
-
-/// Reads the value of `--decimal`.
-pub fn decimal(text: &str) -> Result<char, &'static str> {
-    match text {
-        "point" | "." => Ok('.'),
-        "comma" | "," => Ok(','),
-        _ => Err("choose point or comma"),
-    }
 }
 
 /// A server, and what it is trusted by.
@@ -103,6 +131,24 @@ pub fn failed(error: samovar_aggregate_client::Error) -> Error {
     let is_usage = matches!(&error, samovar_aggregate_client::Error::Rejected(it)
         if [Status::Invalid, Status::NoStream, Status::Exists].contains(&it.status));
     (if is_usage { Error::usage } else { Error::failed })(one_line(&error.to_string()))
+}
+
+/// What a server has under a name.
+pub enum Named {
+    Stream(Stream),
+    Series(Series),
+}
+
+impl Named {
+    pub fn find(client: &mut Client, name: &Name) -> Result<Self> {
+        match client.read(name) {
+            Err(samovar_aggregate_client::Error::Rejected(it)) if it.status == Status::NoStream => {
+                client.series(name).map(Self::Series)
+            }
+            other => other.map(Self::Stream),
+        }
+        .map_err(failed)
+    }
 }
 
 /// A reader that has gone away, such as `head`, is no error.

@@ -4,42 +4,60 @@ use std::cell::RefCell;
 use std::io::{self, BufWriter};
 use std::path::PathBuf;
 
-use crate::{Answers, Column, Source, describe, fresh_total};
-use samovar_command::input::in_file;
+use samovar_aggregate_mechanism::series::Rising;
 use samovar_command::{Error, Result, tell};
 
-use super::options::{Privacy, decimal, written};
-use samovar_command::files::{self, OutputFile};
+use super::options::{Privacy, written};
+use super::release::ReleaseArgs;
+use crate::sheet::Showing;
+use crate::{Answers, Columns, Reading, Source, describe, fresh_total};
+
+const WHAT_IS_PROTECTED: &str = "This protects only the value of each row. The number of rows is \
+    exact, as index, and a person with k rows gets k² times this rho. To count, or to protect people, \
+    add --user COLUMN --max-rows K or --one-row-each.";
 
 #[derive(clap::Args)]
 pub struct RunArgs {
     /// CSV with a row of headings; - is standard input
     #[arg(default_value = "-")]
-    file: PathBuf,
-    /// The heading of the values
-    #[arg(long, value_name = "NAME")]
-    column: String,
+    pub(super) file: PathBuf,
+    /// Publish the sum of the values under this heading, which takes --bounds
+    #[arg(long, value_name = "NAME", required_unless_present = "count")]
+    pub(super) column: Option<String>,
     #[command(flatten)]
-    privacy: Privacy,
-    /// The most values. With it, those from a pipe are answered as they arrive; without it, the
-    /// pipe is first copied to a temporary file [default: as many as there are]
-    #[arg(long, value_name = "N")]
+    pub(super) release: ReleaseArgs,
+    #[command(flatten, next_help_heading = "Privacy")]
+    pub(super) privacy: Privacy,
+    #[command(flatten, next_help_heading = "Output")]
+    pub(super) showing: Showing,
+    #[command(flatten, next_help_heading = "Reading the file")]
+    pub(super) reading: Reading,
+    /// For a plain running total: the most values. With it, those from a pipe are answered as they
+    /// arrive; without it, the pipe is first copied to a temporary file [default: as many as there are]
+    #[arg(long, value_name = "N", conflicts_with_all = ["ReleaseArgs", "json"])]
     capacity: Option<u64>,
-    /// The decimal mark, where a cell such as 1,234 leaves it open
-    #[arg(long, value_name = "point|comma", value_parser = decimal)]
-    decimal: Option<char>,
-    /// Also draw the total with its band, as SVG
-    #[arg(long, value_name = "FILE.svg")]
-    plot: Option<PathBuf>,
 }
 
 impl RunArgs {
     pub fn run(self) -> Result<()> {
+        match &self.column {
+            Some(name) if self.release == ReleaseArgs::default() && !self.showing.json => {
+                self.total(name.trim())
+            }
+            _ => self.publish(),
+        }
+    }
+
+    /// A running total with a step for each row.
+    fn total(&self, name: &str) -> Result<()> {
         // Bad options are refused before any input is waited for.
-        self.privacy.parameters(self.capacity.unwrap_or(1))?;
-        let column = Column { name: self.column.trim().into(), decimal: self.decimal };
+        let [low, _] = self.privacy.parameters(self.capacity.unwrap_or(1))?.bounds();
+        if self.showing.whole && low < 0.0 {
+            return Err(Error::usage("a total of negative values can fall; leave out --whole"));
+        }
+        let column = Columns::of_values(name, self.reading);
         let mut source = Source::open(&self.file)?;
-        let plot = self.plot_file()?;
+        let plot = self.showing.plot_file(&[Some(&self.file)])?;
         let capacity = match self.capacity {
             Some(capacity) if source.is_live() => capacity,
             given => match (source.count(&column)?, given) {
@@ -54,25 +72,22 @@ impl RunArgs {
         let answers = RefCell::new(answers);
         let values = source.values(&column, || answers.borrow_mut().flush())?;
         tell(describe(&parameters));
+        tell(WHAT_IS_PROTECTED);
+        let mut rising = Rising::default();
         for value in values {
             let mut answers = answers.borrow_mut();
-            answers.push(total.add(value?).map_err(|_| too_many(&source, capacity))?);
+            let mut answer = total.add(value?).map_err(|_| too_many(&source, capacity))?;
+            if self.showing.whole {
+                answer.sum = rising.total(answer.sum);
+            }
+            answers.push(answer);
             if answers.has_failed() && plot.is_none() {
                 break;
             }
         }
         let answers = answers.into_inner();
-        plot.map_or(Ok(()), |file| file.write(answers.plot(&column.name, &parameters)))?;
+        plot.map_or(Ok(()), |file| file.write(answers.plot(name, &parameters)))?;
         written(answers.finish())
-    }
-
-    fn plot_file(&self) -> Result<Option<OutputFile>> {
-        let Some(path) = &self.plot else { return Ok(None) };
-        if !path.extension().is_some_and(|it| it.eq_ignore_ascii_case("svg")) {
-            return Err(in_file(path)("the plot is SVG; give a name that ends in .svg"));
-        }
-        files::check_not_an_input(path, [Some(&*self.file)])?;
-        OutputFile::new(path).map(Some)
     }
 }
 
