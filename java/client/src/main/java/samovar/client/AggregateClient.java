@@ -3,6 +3,7 @@ package samovar.client;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 
 /**
@@ -56,13 +57,7 @@ public final class AggregateClient implements Closeable {
 
     /** Every stream, by name. */
     public List<StreamInfo> list() throws IOException {
-        return wire.ask(Wire.request(Wire.LIST, 0), reply -> {
-            var streams = new ArrayList<StreamInfo>();
-            while (reply.hasRemaining()) {
-                streams.add(new StreamInfo(reply));
-            }
-            return streams;
-        });
+        return wire.ask(Wire.request(Wire.LIST, 0), reply -> Wire.getAll(reply, StreamInfo::new));
     }
 
     /**
@@ -106,6 +101,70 @@ public final class AggregateClient implements Closeable {
             throws AggregateException {
         var request = Wire.request(Wire.CLOSE, 0).put(owner.secret).put(stream.id).put(remove);
         return wire.change(request, 0, StreamInfo::new);
+    }
+
+    /** Creates a series, which has periods and keys and whose budget is for a person. */
+    public SeriesInfo createSeries(Credential owner, String name, SeriesDesign design)
+            throws AggregateException {
+        var request = Wire.requestWithRoom(Wire.CREATE_SERIES, SeriesDesign.ROOM_FOR_KEYS);
+        design.write(request.put(owner.secret));
+        return wire.change(Wire.putName(request, name), 0, SeriesInfo::new);
+    }
+
+    /** Reads a series' design. */
+    public SeriesInfo series(String name) throws IOException {
+        return wire.ask(Wire.putName(Wire.request(Wire.READ_SERIES, 0), name), SeriesInfo::new);
+    }
+
+    /** The names of all series, in order. */
+    public List<String> listSeries() throws IOException {
+        var request = Wire.request(Wire.LIST_SERIES, 0);
+        var names = wire.ask(request, reply -> Wire.getAll(reply, Wire::getName));
+        Collections.sort(names);
+        return names;
+    }
+
+    /**
+     * Reads a series, shows the token to the server, and gives the means to add rows.
+     *
+     * @throws RefusedException if the series spends more than {@code limit} on a person
+     */
+    public SeriesContributor openSeries(String name, Budget limit, Token token, SentRows sent)
+            throws IOException {
+        var contributor = new SeriesContributor(wire, series(name), limit, token, sent);
+        admit(token);
+        return contributor;
+    }
+
+    /** All periods that a series has published and still keeps. This spends no privacy. */
+    public List<Period> history(SeriesInfo series) throws IOException {
+        var all = new ArrayList<Period>();
+        var since = Long.MIN_VALUE;
+        while (true) {
+            var page = wire.ask(Wire.request(Wire.HISTORY, 0).put(series.id).putLong(since),
+                    reply -> Wire.getAll(reply, in -> new Period(in, series.design())));
+            if (page.isEmpty() || page.get(0).start().getEpochSecond() < since) {
+                return all;
+            }
+            all.addAll(page);
+            since = page.get(page.size() - 1).start().getEpochSecond() + 1;
+        }
+    }
+
+    /** Publishes the open period and ends the series, which can still be read. */
+    public SeriesInfo closeSeries(Credential owner, SeriesInfo series) throws AggregateException {
+        return end(owner, series, (byte) 0);
+    }
+
+    /** Ends a series, forgets its figures and frees its name. */
+    public SeriesInfo removeSeries(Credential owner, SeriesInfo series) throws AggregateException {
+        return end(owner, series, (byte) 1);
+    }
+
+    private SeriesInfo end(Credential owner, SeriesInfo series, byte remove)
+            throws AggregateException {
+        var request = Wire.request(Wire.CLOSE_SERIES, 0).put(owner.secret).put(series.id);
+        return wire.change(request.put(remove), 0, SeriesInfo::new);
     }
 
     @Override

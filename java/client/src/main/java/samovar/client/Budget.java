@@ -2,7 +2,7 @@ package samovar.client;
 
 import java.nio.ByteBuffer;
 
-/** A privacy budget: a stream's, or the most that a contributor accepts. */
+/** A privacy budget: a stream's, a series', or the most that a contributor accepts. */
 public final class Budget {
     private static final byte APPROXIMATE = 0;
     private static final byte CONCENTRATED = 1;
@@ -44,13 +44,20 @@ public final class Budget {
 
     /** Whether a stream spends no more than this. A figure that is NaN never passes. */
     public boolean admits(StreamInfo stream) {
-        var rho = stream.rho();
+        return admits(stream.parameters().budget(), stream.rho(), stream.samplerDelta());
+    }
+
+    /** Whether a series spends no more than this on a person. */
+    public boolean admits(SeriesInfo series) {
+        return admits(series.design().budget(), series.rho(), series.samplerDelta());
+    }
+
+    private boolean admits(Budget spent, double rho, double samplerDelta) {
         if (kind == CONCENTRATED) {
             return rho <= loss;
         }
-        var spent = stream.parameters().budget();
         return spent.kind == APPROXIMATE && spent.loss <= loss && spent.delta <= delta
-                || rho + 2 * Math.sqrt(rho * -Math.log(delta - stream.samplerDelta())) <= loss;
+                || rho + 2 * Math.sqrt(rho * -Math.log(delta - samplerDelta)) <= loss;
     }
 
     @Override

@@ -1,7 +1,5 @@
 package samovar.client;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
-
 import java.nio.ByteBuffer;
 
 /** A stream, as the enclave showed it. */
@@ -22,9 +20,7 @@ public final class StreamInfo {
         samplerDelta = in.getDouble();
         closed = in.get() != 0;
         answer = new Answer(in);
-        var letters = new byte[Byte.toUnsignedInt(in.get())];
-        in.get(letters);
-        name = new String(letters, US_ASCII);
+        name = Wire.getName(in);
     }
 
     public String name() {

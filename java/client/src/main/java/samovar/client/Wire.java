@@ -8,7 +8,10 @@ import java.io.IOException;
 import java.net.ProtocolException;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
+import java.time.DateTimeException;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import java.util.function.Function;
 import samovar.client.RefusedException.Reason;
 
@@ -20,10 +23,16 @@ final class Wire {
     static final byte CREATE = 4;
     static final byte CLOSE = 5;
     static final byte ADMIT = 6;
+    static final byte READ_SERIES = 16;
+    static final byte ADD_ROWS = 17;
+    static final byte LIST_SERIES = 18;
+    static final byte CREATE_SERIES = 19;
+    static final byte CLOSE_SERIES = 20;
+    static final byte HISTORY = 21;
 
     private static final byte[] GREETING = "samovar aggregate 1".getBytes(US_ASCII);
     private static final int LONGEST_REPLY = 256 << 10;
-    /** Room for all of any request but its values. */
+    /** Room for all of any request but its values, rows or keys. */
     private static final int HEAD = 256;
 
     final Connection connection;
@@ -45,16 +54,34 @@ final class Wire {
     }
 
     static ByteBuffer request(byte kind, int values) {
-        var room = ByteBuffer.allocate(HEAD + values * Double.BYTES).order(LITTLE_ENDIAN);
-        return room.putInt(0).put(kind);
+        return requestWithRoom(kind, values * Double.BYTES);
+    }
+
+    static ByteBuffer requestWithRoom(byte kind, int bytes) {
+        return ByteBuffer.allocate(HEAD + bytes).order(LITTLE_ENDIAN).putInt(0).put(kind);
     }
 
     static ByteBuffer putName(ByteBuffer request, String name) {
         if (!name.matches("[A-Za-z0-9._-]{1,64}")) {
             throw new IllegalArgumentException(
-                    "give a stream's name as 1 to 64 ASCII letters, digits, '-', '_' and '.'");
+                    "give a name as 1 to 64 ASCII letters, digits, '-', '_' and '.'");
         }
         return request.put((byte) name.length()).put(name.getBytes(US_ASCII));
+    }
+
+    static String getName(ByteBuffer reply) {
+        var letters = new byte[Byte.toUnsignedInt(reply.get())];
+        reply.get(letters);
+        return new String(letters, US_ASCII);
+    }
+
+    /** Reads as many parts as the reply holds. */
+    static <T> List<T> getAll(ByteBuffer reply, Function<ByteBuffer, T> parse) {
+        var all = new ArrayList<T>();
+        while (reply.hasRemaining()) {
+            all.add(parse.apply(reply));
+        }
+        return all;
     }
 
     /** For a request that changes nothing. After any failure but a refusal, it is closed. */
@@ -112,7 +139,7 @@ final class Wire {
             }
             return parsed;
         } catch (BufferUnderflowException | IndexOutOfBoundsException
-                | IllegalArgumentException cause) {
+                | IllegalArgumentException | DateTimeException cause) {
             throw new IOException(malformed().getMessage(), cause);
         }
     }
