@@ -22,7 +22,7 @@ fn a_series_outlives_a_crash_and_a_restored_file_does_not_lift_the_cap() {
     );
     let kept = fs::read(&file).unwrap();
     assert_eq!(add(&server, "3 3 --key a").succeeded(), "2 rows added\n");
-    assert!(add(&server, "3 --key c --person cy").stderr.contains("\"a\", \"b\""));
+    add(&server, "3 --key c --person cy").ended(0, &["lacks the key of 1 row"]);
 
     server.process = None;
     fs::write(&file, kept).unwrap();
@@ -43,4 +43,7 @@ fn a_series_outlives_a_crash_and_a_restored_file_does_not_lift_the_cap() {
     assert_eq!(json["rows"].as_array().unwrap().last().unwrap()["running_count"], 1);
     server.ask("close s --remove").succeeded();
     server.ask("read s").refused(&["no such"]);
+    server.ask("create s --every day --count --max-rows 1 --rho 0.5").succeeded();
+    add(&server, "").ended(1, &["--accept-new-series"]);
+    add(&server, "--accept-new-series").succeeded();
 }

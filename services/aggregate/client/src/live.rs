@@ -14,7 +14,8 @@ use crate::{
 pub struct Contribution<'a> {
     /// Whose row it is, among those for whom the token's holder sends. The holder's own is empty.
     pub user: &'a str,
-    /// Its key, which is empty in a series that has none.
+    /// Its key, which is empty in a series that has none. A row whose key the series lacks is sent all
+    /// the same, and counts only towards the cap. Holding it back would show the host its key.
     pub key: &'a str,
     /// Its value, which is not used if the series only counts.
     pub value: f64,
@@ -164,7 +165,7 @@ fn place_of(series: &Series, key: &str) -> Result<u32, Error> {
         .find(|it| it.1 == key)
         .map(|it| it.0)
         .or((keys.is_empty() && key.is_empty()).then_some(0));
-    place.ok_or_else(|| {
+    place.or((!keys.is_empty() && !key.is_empty()).then_some(u32::MAX)).ok_or_else(|| {
         Error::NoSuchKey(if keys.is_empty() { "no key".into() } else { format!("one of {keys:?}") })
     })
 }

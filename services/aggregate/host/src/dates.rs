@@ -101,7 +101,7 @@ impl Dates {
 /// The error for a cell whose meaning stays open.
 pub fn ambiguous(cell: &str) -> String {
     format!(
-        "{} is ambiguous, as nothing shows the order of day and month; give --date-order dmy, mdy or ymd",
+        "{} is ambiguous, as nothing shows the order of day, month and year; give --date-order dmy, mdy or ymd",
         shown(cell)
     )
 }

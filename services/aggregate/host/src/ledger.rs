@@ -79,34 +79,42 @@ impl Ledger {
     /// Refuses a cost that is more than is left.
     pub fn check(&self, cost: Cost) -> Result<()> {
         let after = self.spent.plus(cost);
-        if after.is_within(self.total) {
+        // The first run was chosen before anything was published, so it may divide delta as it likes.
+        if after.rho <= self.most_rho(after) * (1.0 + 1e-10) || self.spent.rho == 0.0 && cost.is_within(self.total) {
             return Ok(());
         }
-        let left = (after.most_rho(self.total) - self.spent.rho).max(0.0);
-        let remedy = match left == 0.0 && self.spent.rho < self.spent.most_rho(self.total) {
-            true => {
-                "selecting keys takes more delta than is left, so give --keys or a smaller --delta"
-            }
-            false => "give a smaller budget, or reuse what was published",
+        let (path, left) = (self.path.display(), self.left(self.spent));
+        Err(Error::failed(match self.most_rho(after) {
+            0.0 => format!("{path}: selecting keys takes more delta than is left; give --keys or a smaller --delta"),
+            _ => format!("{path}: this run needs rho {}, and {left} is left; give a smaller budget, or reuse what was published", significant(cost.rho)),
+        }))
+    }
+
+    /// Runs are chosen after seeing earlier ones, so the limits on rho and on their deltas are fixed beforehand.
+    fn most_rho(&self, spent: Cost) -> f64 {
+        let for_keys = match self.total {
+            Budget::Approximate { delta, .. } => delta / 2.0,
+            Budget::Rho(_) => Cost::MOST_DELTA,
         };
-        let [needed, left] = [cost.rho, left].map(significant);
-        Err(Error::failed(format!(
-            "{}: this run needs rho {needed}, and {left} is left; {remedy}",
-            self.path.display()
-        )))
+        if spent.delta > for_keys * (1.0 + 1e-10) { 0.0 } else { Cost { delta: for_keys, ..spent }.most_rho(self.total) }
+    }
+
+    /// Rounded down, so that a run can ask for it.
+    fn left(&self, spent: Cost) -> f64 {
+        ((self.most_rho(spent) * (1.0 + 1e-11) - spent.rho).max(0.0) * 1e6).floor() / 1e6
     }
 
     /// Records a release, durably. Nothing of it may be shown before this succeeds.
     pub fn debit(mut self, cost: Cost, release: String) -> Result<()> {
         self.check(cost)?;
+        let left = self.left(self.spent.plus(cost));
         let text = self.preface + &line(&Entry { cost, release });
         let folder = self.path.parent().filter(|it| *it != Path::new("")).unwrap_or(Path::new("."));
         let written = self.file.write_all(text.as_bytes()).and_then(|()| self.file.sync_all());
         let written = written.and_then(|()| File::open(folder)?.sync_all());
         written.map_err(|why| in_file(&self.path)(Context::aside("cannot write it", why)))?;
         let spent = self.spent.plus(cost);
-        let [used, left] =
-            [spent.rho, (spent.most_rho(self.total) - spent.rho).max(0.0)].map(significant);
+        let used = significant(spent.rho);
         tell(format_args!(
             "{}: rho {used} has been spent, and {left} is left",
             self.path.display()

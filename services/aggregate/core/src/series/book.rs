@@ -20,14 +20,17 @@ pub struct Book {
     history: VecDeque<(i64, Both)>,
     /// The open period. It is never one that has been published.
     pub period: i64,
+    /// Whether it has begun, and so may hold rows.
+    pub has_begun: bool,
     /// What has been stored of it, which is what would remain after a crash.
     stored: Both,
     /// The part of that which the present `live` does not hold.
     earlier: Both,
     pub people: BTreeMap<Person, u32>,
     live: Option<Live>,
-    /// Whether `live` holds rows.
-    pub has_rows: bool,
+    /// Whether `stored` has the coarse sums of `live` in it. From the start of a period to its end or an
+    /// orderly stop it does, with or without rows, so that no standard error shows whether there were any.
+    pub is_coarse: bool,
 }
 
 fn zero(series: &Series) -> Both {
@@ -47,12 +50,12 @@ impl Book {
         Self {
             series,
             history,
-            period: i64::MIN,
+            period: i64::MIN, has_begun: false,
             stored,
             earlier,
             people,
             live: None,
-            has_rows: false,
+            is_coarse: false,
         }
     }
 
@@ -63,7 +66,8 @@ impl Book {
         people: &[(Person, u32)],
     ) -> Result<(), Invalid> {
         (self.period, self.stored) = (period, self.checked(so_far)?);
-        if !self.has_rows {
+        self.has_begun = period != i64::MIN;
+        if !self.is_coarse {
             self.earlier = so_far.clone();
         }
         self.people.extend(people.iter().copied());
@@ -77,6 +81,7 @@ impl Book {
         }
         (self.period, self.stored, self.earlier) =
             (period.saturating_add(1), zero(&self.series), zero(&self.series));
+        self.has_begun = false;
         self.series.published = self.series.published.saturating_add(1);
         Ok(())
     }
@@ -112,9 +117,11 @@ impl Book {
         2 + self.history.len() + self.people.len() / MOST_ROWS_AT_ONCE
     }
 
-    /// Begins a period, of which nothing is known.
-    pub fn open(&self, period: i64) -> Change {
-        Change::Open { id: self.series.id, period, so_far: zero(&self.series), people: Vec::new() }
+    /// Stores what there is of `period`, which is the open one or the next.
+    pub fn checkpoint(&mut self, period: i64, people: Vec<(Person, u32)>) -> Change {
+        let coarse = self.live().checkpoint();
+        self.is_coarse = true;
+        Change::Open { id: self.series.id, period, so_far: sum(self.earlier.clone(), &coarse, &coarse), people }
     }
 
     fn live(&mut self) -> &mut Live {
@@ -144,21 +151,13 @@ impl Book {
             }
             taken.write(reply);
         }
-        self.has_rows |= !people.is_empty();
-        let coarse = (!people.is_empty()).then(|| self.live().checkpoint())?;
-        let so_far = sum(self.earlier.clone(), &coarse, &coarse);
-        Some(Change::Open {
-            id: self.series.id,
-            period: self.period,
-            so_far,
-            people: people.into_iter().collect(),
-        })
+        (!people.is_empty()).then(|| self.checkpoint(self.period, people.into_iter().collect()))
     }
 
     /// All of the open period, with the fine sums of what is in memory.
     fn step(&mut self) -> Both {
         let [own, added] = self.live().step();
-        self.has_rows = false;
+        self.is_coarse = false;
         sum(self.earlier.clone(), &own, &added)
     }
 

@@ -85,13 +85,12 @@ impl Shelf {
     /// can hold no rows, and are left out.
     pub fn advance(&mut self, date: Time, out: &mut Outbox) {
         let present = |book: &Book| book.series.design.every().period(date.seconds().cast_signed());
-        while let Some(book) =
-            self.books.values_mut().find(|it| !it.series.closed && it.period < present(it))
-        {
-            // A new series has no period yet.
-            let (published, next) =
-                ((book.period != i64::MIN).then(|| book.publish()), book.open(present(book)));
-            published.into_iter().chain([next]).for_each(|change| self.commit(&change, out));
+        while let Some(book) = self.books.values_mut().find(|it| !it.series.closed && (it.period < present(it) || !it.is_coarse)) {
+            let change = match book.period < present(book) {
+                true if book.has_begun => book.publish(),
+                _ => book.checkpoint(book.period.max(present(book)), Vec::new()),
+            };
+            self.commit(&change, out);
         }
     }
 
@@ -100,7 +99,7 @@ impl Shelf {
     }
 
     pub fn stop(&mut self, out: &mut Outbox) {
-        while let Some(change) = self.books.values_mut().find(|it| it.has_rows).map(Book::save) {
+        while let Some(change) = self.books.values_mut().find(|it| it.is_coarse).map(Book::save) {
             self.commit(&change, out);
         }
     }

@@ -151,3 +151,15 @@ fn series_of_format_1_stay_readable() {
     assert_eq!(rig.end(&series).value.round(), 2.0);
     assert_eq!(rig.history(&series)[0].lines[0].own.sum.unwrap().value.round(), 4.0);
 }
+
+#[test]
+fn no_standard_error_shows_how_many_rows_came_before_a_crash() {
+    let errors = [0, 1, 9].map(|people| {
+        let mut rig = Rig::new(0, Faults::NONE);
+        let series = rig.begin(0.5);
+        (0..people).for_each(|person| _ = rig.contribute(&series, &[row(person, 0, 4.0)]).unwrap());
+        rig.restart();
+        rig.end(&series).std_error
+    });
+    assert!(errors[0] > 20.0 && errors == [errors[0]; 3], "{errors:?}");
+}

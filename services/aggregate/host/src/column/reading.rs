@@ -8,6 +8,8 @@ pub struct Columns {
     pub texts: [Option<String>; 3],
     /// The one that is read as numbers. Without it, each row's value is 0.
     pub value: Option<String>,
+    /// Whether to refuse a file in which one row could change how others are read.
+    pub is_about_people: bool,
     /// How their cells are read.
     pub reading: Reading,
 }

@@ -12,7 +12,7 @@ use samovar_command::{Context, Error, Result, tell};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::flag;
 
-use super::contribute::{self, OwnedRow};
+use super::contribute::{OwnedRow, Sender};
 use super::counts::Counts;
 use super::options::{Named, Server, budget, failed, written};
 use super::owner;
@@ -44,9 +44,8 @@ pub struct AddArgs {
     /// Or the heading of each row's person in the file
     #[arg(long, value_name = "COLUMN")]
     user: Option<String>,
-    /// For a series: the secret that you and your people are known by [default: one kept for this user]
-    #[arg(long, value_name = "FILE")]
-    identity: Option<PathBuf>,
+    #[command(flatten)]
+    sender: Sender,
     #[command(flatten)]
     reading: Reading,
     /// Send nothing if its budget is above this, with --max-delta
@@ -78,7 +77,7 @@ impl AddArgs {
         let columns = Columns {
             texts: [&self.user, &self.by, &None].map(Clone::clone),
             value: self.column.clone(),
-            reading: self.reading,
+            reading: self.reading, is_about_people: false,
         };
         let has_file = self.file.is_some()
             || [&self.column, &self.by, &self.user].iter().any(|it| it.is_some());
@@ -92,15 +91,16 @@ impl AddArgs {
         token.map_or(Ok(()), |token| client.admit(&token)).map_err(failed)?;
         if let Named::Series(series) = Named::find(&mut client, &self.name)? {
             about(&series).iter().for_each(tell);
+            tell("The server's host does see that you send rows, and how many.");
             let series = client.open_series(&self.name, limit).map_err(|error| match error {
                 samovar_aggregate_client::Error::SeriesOverLimit(_) => over_the_limit(error),
                 _ => failed(error),
             })?;
             let rows = self.rows(&series, source, &columns)?;
-            return contribute::send(&mut client, &series, self.identity.as_ref(), &rows);
+            return self.sender.send(&mut client, self.server.address(), &series, &rows);
         }
         if [&self.key, &self.by, &self.person, &self.user].iter().any(|it| it.is_some())
-            || self.identity.is_some()
+            || self.sender.identity.is_some()
         {
             return Err(Error::usage(
                 "a stream has no keys or people; give only values, or add to a series",
@@ -139,15 +139,8 @@ impl AddArgs {
         let Some(mut source) = source else {
             return Ok(if rows.is_empty() { vec![row("", "", 0.0)] } else { rows });
         };
-        source.scan(columns, |it| {
+        source.scan(&Columns { is_about_people: true, ..columns.clone() }, |it| {
             let [user, key, _] = it.texts;
-            if self.by.is_some() && !series.design.keys().iter().any(|it| it == key) {
-                return Err(format!(
-                    "the series has no key {}; mend it or delete the row",
-                    crate::column::shown(key)
-                )
-                .into());
-            }
             rows.push(row(user, key, it.value));
             Ok(())
         })?;

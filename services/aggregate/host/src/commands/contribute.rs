@@ -25,7 +25,7 @@ fn forgetful(cause: io::Error) -> Error {
     let what = "cannot remember how many rows each person has sent";
     Error::failed(
         Context::aside(what, cause)
-            .remedy("check samovar/aggregate under XDG_STATE_HOME or ~/.local/state"),
+            .remedy("check the folder of --identity, or samovar/aggregate under XDG_STATE_HOME or ~/.local/state"),
     )
 }
 
@@ -64,16 +64,35 @@ fn identity(path: &Path) -> Result<Token> {
     owner::read(path)
 }
 
-pub fn send(
-    client: &mut Client,
-    series: &Series,
-    given: Option<&PathBuf>,
-    rows: &[OwnedRow],
-) -> Result<()> {
-    let folder = state::folder().map_err(forgetful)?;
-    let _lock = File::open(&folder).and_then(|it| it.lock().map(|()| it)).map_err(forgetful)?;
-    let token =
-        given.map_or_else(|| identity(&folder.join("identity.key")), |it| owner::read(it))?;
+#[derive(clap::Args)]
+#[command(about = None, long_about = None)]
+pub struct Sender {
+    /// For a series: the secret that you and your people are known by. What it has sent is kept in the
+    /// same folder [default: one kept for this user]
+    #[arg(long, value_name = "FILE")]
+    pub identity: Option<PathBuf>,
+    /// Add to a series that has taken the name of an earlier one, which spends a whole budget again
+    #[arg(long)]
+    accept_new_series: bool,
+}
+
+impl Sender {
+/// An owner could otherwise make the series again and again, for a contributor that runs unattended.
+fn check_is_the_same(&self, folder: &Path, server: &str, series: &Series) -> Result<()> {
+    let path = folder.join(format!("{}.series", Digest::of(&[format!("{server} {}", series.name).as_bytes()])));
+    match fs::read(&path) {
+        Ok(id) if id == series.id => Ok(()),
+        Ok(_) if !self.accept_new_series => Err(Error::failed(format!("{} is not the series that you added to before, so its budget comes on top; ask its owner why, or give --accept-new-series once", series.name))),
+        _ => samovar_durable::replace(&path, &series.id, Readers::Owner).map_err(forgetful),
+    }
+}
+
+pub fn send(&self, client: &mut Client, server: &str, series: &Series, rows: &[OwnedRow]) -> Result<()> {
+    let file = self.identity.as_ref().map_or_else(|| state::folder().map(|it| it.join("identity.key")), std::path::absolute).map_err(forgetful)?;
+    let folder = file.parent().unwrap_or(&file);
+    let _lock = File::open(folder).and_then(|it| it.lock().map(|()| it)).map_err(forgetful)?;
+    let token = identity(&file)?;
+    self.check_is_the_same(folder, server, series)?;
     let path = folder.join(format!("{}.rows", Digest::of(&[&series.id])));
     let mut sent = load(&path).map_err(forgetful)?;
     // If this process dies, all of them may have arrived.
@@ -96,6 +115,13 @@ pub fn send(
     if over > 0 {
         account += &format!("; {over} left out, as a person may have {cap}");
     }
+    if over > 0 && rows.iter().all(|it| it.user.is_empty()) {
+        account += "; to send for others, give --user or --person";
+    }
+    let strays = rows.iter().filter(|row| !row.key.is_empty() && !series.design.keys().iter().any(|it| it == row.key)).count();
+    if strays > 0 && outcome.is_ok() {
+        samovar_host::warn(format_args!("the series lacks the key of {}; such a row is sent all the same, so that the host cannot tell, and counts only towards the cap", count(strays, "row")));
+    }
     match outcome {
         Err(error) if fates == [0; 4] => Err(failed(error)),
         Err(error) => Err(Error::failed(
@@ -111,6 +137,7 @@ pub fn send(
             Ok(())
         }
     }
+}
 }
 
 #[cfg(test)]

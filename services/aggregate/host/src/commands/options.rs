@@ -108,6 +108,10 @@ pub struct Server {
 }
 
 impl Server {
+    pub fn address(&self) -> &str {
+        &self.connect
+    }
+
     pub fn counts(&self) -> Counts {
         Counts { accepts_rollback: self.accept_rollback }
     }

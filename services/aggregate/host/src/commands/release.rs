@@ -159,6 +159,7 @@ impl Job<'_> {
             let (mut batch, mut people, mut was_open) = (self.batch()?, Numbers::default(), false);
             let mut keys =
                 Numbers(self.declared.iter().map(|it| it.as_str().into()).zip(0..).collect());
+            let mut is_seen = vec![false; self.declared.len()];
             let notes = source.scan(&self.columns, |row| {
                 let [time, user, key] = row.texts;
                 let period = match &self.calendar {
@@ -187,12 +188,16 @@ impl Job<'_> {
                     (Some(period), Some(key)) => {
                         let person =
                             self.args.user.as_ref().map(|_| people.of(user)).transpose()?;
+                        is_seen.get_mut(key as usize).into_iter().for_each(|it| *it = true);
                         batch.add(person, Row { key, period, value: row.value });
                     }
                 }
                 Ok(())
             })?;
             if !was_open {
+                for (key, _) in self.declared.iter().zip(is_seen).filter(|it| !it.1) {
+                    tell(format_args!("not private: no row has the key {key:?}"));
+                }
                 return Ok((batch, keys, notes));
             }
             is_again = true;
@@ -237,7 +242,7 @@ impl RunArgs {
         let columns = Columns {
             texts: [&args.time, &args.user, &args.by].map(Clone::clone),
             value: self.column.clone(),
-            reading: self.reading,
+            reading: self.reading, is_about_people: true,
         };
         Ok(Job { args, plan, calendar: Calendar::new(args)?, declared: keys(&args.keys)?, columns })
     }
@@ -266,7 +271,7 @@ impl RunArgs {
             not_private(batch.rows_over_the_cap(), "left out at random by --max-rows");
         }
         let about = job.about(&batch);
-        ledger.map_or(Ok(()), |it| it.debit(cost, about[0].clone()))?;
+        ledger.map_or(Ok(()), |it| it.debit(cost, about.join(" ")))?;
 
         let mut release = batch.release();
         let mut keys: Vec<_> = job.declared.iter().cloned().zip(0..).collect();

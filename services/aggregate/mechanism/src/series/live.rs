@@ -8,14 +8,18 @@
 use zeroize::Zeroizing;
 
 use super::tally::{Exact, Scales, Seeds, Tally, add_obliviously};
-use super::{Cost, Noisy, Plan};
-use crate::{Budget, Error, Refusal, Seed};
+use super::{Cost, Noisy, Plan, Sums};
+use crate::{Budget, Error, Gaussian, Refusal, Seed};
 
 /// The part of rho that the stored totals get.
 const FOR_RECOVERY: f64 = 0.1;
 
 /// After so many steps a fresh mechanism takes over, and the variances add.
 const STEPS: [u64; 2] = [1 << 10, 1 << 20];
+
+/// The variance of every stored total, where that of the first step is 1. That of the last is 5.5.
+const STORED_VARIANCE: f64 = 6.0;
+const PADDING_SHIFT: u32 = 40;
 
 /// One of the two mechanisms, with the rows since its last step.
 struct Part {
@@ -41,6 +45,8 @@ pub struct Live {
     recovery: Part,
     seeds: Seeds,
     since_step: Noisy,
+    /// The variances of every stored total.
+    stored: Option<Sums>,
 }
 
 impl Live {
@@ -63,7 +69,7 @@ impl Live {
             exact: vec![[0; 2]; keys].into(),
         };
         let (main, recovery) = (part(1.0 - FOR_RECOVERY, STEPS[0]), part(FOR_RECOVERY, STEPS[1]));
-        Ok(Self { main, recovery, seeds: Seeds::new(seed), since_step: Noisy::zero(keys) })
+        Ok(Self { main, recovery, seeds: Seeds::new(seed), since_step: Noisy::zero(keys), stored: None })
     }
 
     /// Adds a row, or nothing if there is no such key. Time and memory accesses show only whether
@@ -79,11 +85,18 @@ impl Live {
         Ok(())
     }
 
-    /// Coarse noisy sums of all rows since the last [`step`](Self::step), which may be stored.
+    /// Coarse noisy sums of all rows since the last [`step`](Self::step), which may be stored. More noise
+    /// is added up to a fixed variance, as the variance would otherwise show the number of batches.
     pub fn checkpoint(&mut self) -> Noisy {
         let [_, added] = self.recovery.step(&mut self.seeds);
         self.since_step.add(&added);
-        self.since_step.clone()
+        let stored = *self.stored.get_or_insert(added.variances.map(|it| it * STORED_VARIANCE));
+        let variances = [0, 1].map(|at| (stored[at] - self.since_step.variances[at]).max(0.0));
+        let mut noise = Gaussian::new(PADDING_SHIFT, self.seeds.next());
+        let mut draw = |variance: f64| noise.sample() as f64 / Gaussian::scale(PADDING_SHIFT) * variance.sqrt();
+        let padded = |sums: &Sums| [0, 1].map(|at| sums[at] + draw(variances[at]));
+        let sums = self.since_step.sums.iter().map(padded).collect();
+        Noisy { sums, variances: [0, 1].map(|at| stored[at].max(self.since_step.variances[at])) }
     }
 
     /// The fine noisy sums of those rows: with their own variances, and with what they add to the
