@@ -2,6 +2,7 @@
 
 import os
 import warnings
+import warnings
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
@@ -233,7 +234,7 @@ class Client:
 def _rows(
     series: Series, columns: Columns, user: str, by: str | None, column: str | None
 ) -> list[tuple[str, str, float]]:
-    """Returns the user, key and value of each complete row, if all of them fit the series."""
+    """Returns the user, key and value of each complete row."""
     if (by is None) == bool(series.keys):
         raise ValueError(f"give by if and only if the series has keys; it has {series.keys}")
     if (column is None) != (series.bounds is None):
@@ -243,7 +244,9 @@ def _rows(
     values = np.zeros(len(users)) if column is None else columns.numbers(column)
     used = columns.complete
     if by is not None and not set(keys[used]) <= set(series.keys):
-        raise ValueError(f"nothing was sent, as a row's key is not one of {series.keys}")
+        # Holding such a row back would show the host its key.
+        message = f"rows whose key is not one of {series.keys} count only towards the cap"
+        warnings.warn(message, stacklevel=3)
     return list(zip(users[used], keys[used], values[used].tolist(), strict=True))
 
 

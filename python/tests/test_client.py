@@ -70,8 +70,8 @@ def test_a_series_publishes_each_key(server: Server) -> None:
         with pytest.raises(samovar.RefusedError, match="above your limit"):
             client.contribute("s", frame, **options)
         options["max_rho"] = 1e10
-        with pytest.raises(ValueError, match="nothing was sent"):
-            client.contribute("s", frame.assign(city=["a"] * 2999 + ["c"]), **options)
+        with pytest.warns(UserWarning, match="only towards the cap"):
+            client.contribute("s", frame.tail(1).assign(city="c", who="stray"), **options)
         assert client.contribute("s", frame.iloc[:0], **options).empty
         outcomes = client.contribute("s", frame, **options)["outcome"]
         assert list(outcomes) == ["missing"] + ["added"] * 2999

@@ -30,6 +30,15 @@ pub struct Evidence {
 }
 
 impl Evidence {
+    /// Returns whether the platform lacks nothing but software hardening against the
+    /// [`MITIGATED_ADVISORIES`](crate::MITIGATED_ADVISORIES). That is the best state of many CPUs.
+    pub fn needs_only_mitigated_hardening(&self) -> bool {
+        let is_mitigated = |it: &String| crate::MITIGATED_ADVISORIES.contains(&it.as_str());
+        self.tcb_status == TcbStatus::SWHardeningNeeded
+            && !self.advisories.is_empty()
+            && self.advisories.iter().all(is_mitigated)
+    }
+
     /// Refuses a quote that was made for anything but `statement`.
     pub fn check_statement(&self, statement: &[u8]) -> Result<(), Refusal> {
         Check::Statement.require(
@@ -65,12 +74,12 @@ pub enum Root {
 
 impl Root {
     const INTEL: Digest =
-        Digest::from_hex(b"44a0196b2b99f889b8e149e95b807a350e7424964399e885a7cbb8ccfab674d3");
+        Digest::from_hex(b"a0af031289f5d5d4132f9186068a7fc13628633ba235777472e29b6b6c67a49e");
     const SIMULATOR: Digest =
-        Digest::from_hex(b"31723562d929530110e7103cb9108da57ab461fc7fdcd8617d9643eb1c919d8a");
+        Digest::from_hex(b"cf35ce3690bca43b9e8d1aaa95c8d04103219f3141b50f48a5ce29977933e323");
 
-    /// Knows a root certificate by its SHA-256 fingerprint.
-    pub(crate) fn of_certificate(der: &[u8]) -> Option<Self> {
+    /// Knows a root by the SHA-256 of its `SubjectPublicKeyInfo`, as Intel reissues its certificate.
+    pub(crate) fn of_key(der: &[u8]) -> Option<Self> {
         match Digest::of(&[der]) {
             Self::INTEL => Some(Self::Intel),
             Self::SIMULATOR => Some(Self::Simulator),

@@ -72,7 +72,7 @@ pub use crypto::EcdsaKey;
 pub use digest::Digest;
 pub use error::{Check, Invalid, Refusal};
 pub use evidence::{Evidence, Identity, Root, TcbStatus};
-pub use policy::{BUILT_IN_SIGNER, Policy, TCB_EVALUATION_FLOOR};
+pub use policy::{BUILT_IN_SIGNER, MITIGATED_ADVISORIES, Policy, TCB_EVALUATION_FLOOR};
 #[cfg(feature = "quotes")]
 pub use quote::{PlatformKind, Quote};
 pub use time::Time;

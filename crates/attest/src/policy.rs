@@ -20,8 +20,14 @@ pub const BUILT_IN_SIGNER: Digest =
 /// May 2025. Raise the number in each release that follows a TCB recovery.
 pub const TCB_EVALUATION_FLOOR: u32 = 19;
 
+/// Intel's advisories against which Samovar's images are hardened. INTEL-SA-00615 asks that every
+/// write to the host's memory be of whole aligned words or follow VERW, as those of `std` and of
+/// `samovar-enclave` do.
+pub const MITIGATED_ADVISORIES: [&str; 1] = ["INTEL-SA-00615"];
+
 /// The requirements that evidence must meet. The default accepts any production enclave on
-/// up-to-date hardware.
+/// hardware that is up to date, or that [needs only hardening](Evidence::needs_only_mitigated_hardening)
+/// which Samovar's images have.
 ///
 /// A field at its default is not serialised, so adding one leaves every settings hash as it was.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -44,7 +50,8 @@ pub struct Policy {
     /// The [hash](Self::settings_hash_with) of the service's policy and manifest.
     #[serde(skip_serializing_if = "is_default")]
     pub settings_hash: Option<Digest>,
-    /// The accepted TCB states besides `UpToDate`.
+    /// The accepted TCB states besides the default ones. Naming `UpToDate` takes away the default
+    /// for mitigated advisories.
     #[serde(skip_serializing_if = "is_default", deserialize_with = "one_or_many")]
     pub allow_tcb: BTreeSet<TcbStatus>,
     /// The lowest accepted TCB evaluation number. It keeps old collateral out where there is no
@@ -87,6 +94,15 @@ impl Policy {
         Digest::of(&[b"samovar settings 1\0", &Digest::of(&[&policy]).0, manifest])
     }
 
+    /// Writes `allow-tcb` and `min-tcb-evaluation` as lines of a policy file, if they are set.
+    pub fn tcb_lines(&self) -> String {
+        let states = Vec::from_iter(self.allow_tcb.iter().map(TcbStatus::to_string));
+        let states = (!states.is_empty()).then(|| format!("allow-tcb = {states:?}\n"));
+        let least = (self.min_tcb_evaluation > 0)
+            .then(|| format!("min-tcb-evaluation = {}\n", self.min_tcb_evaluation));
+        states.into_iter().chain(least).collect()
+    }
+
     /// Refuses a policy that trusts the built-in signing key, which is public.
     pub fn check_signer_is_private(&self) -> Result<(), Refusal> {
         Check::Mrsigner.require(
@@ -123,7 +139,10 @@ impl Policy {
         )?;
         one_of(Check::Settings, &evidence.settings_hash, &self.settings_hash)?;
         Check::Tcb.require(
-            *status == TcbStatus::UpToDate || self.allow_tcb.contains(status),
+            *status == TcbStatus::UpToDate
+                || self.allow_tcb.contains(status)
+                || evidence.needs_only_mitigated_hardening()
+                    && !self.allow_tcb.contains(&TcbStatus::UpToDate),
             format_args!(
                 "the platform is {status} (advisories: [{}]); update it, or accept that with \
                  --allow-tcb {status}",
@@ -190,4 +209,34 @@ fn one_or_many<'de, D: Deserializer<'de>, T: Deserialize<'de> + Ord>(
     }
 
     deserializer.deserialize_any(OneOrMany(PhantomData))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Identity, Time};
+
+    #[test]
+    fn the_default_accepts_hardening_only_for_advisories_that_are_mitigated() {
+        let accepts = |policy: &str, tcb_status, advisories: &[&str]| {
+            let (data, settings_hash) = Default::default();
+            let advisories = advisories.iter().map(|it| format!("INTEL-SA-{it}")).collect();
+            let evidence = Evidence {
+                root: Root::Intel,
+                identity: Identity::default(),
+                data,
+                settings_hash,
+                tcb_status,
+                advisories,
+                tcb_evaluation: 19,
+                valid_until: Time(0),
+            };
+            Policy::from_toml(policy).unwrap().check(&evidence).is_ok()
+        };
+        let hardening = TcbStatus::SWHardeningNeeded;
+        assert!(accepts("", hardening, &["00615"]));
+        assert!(!accepts("", hardening, &["00615", "00334"]) && !accepts("", hardening, &[]));
+        assert!(!accepts("", TcbStatus::OutOfDate, &["00615"]));
+        assert!(!accepts("allow-tcb = 'UpToDate'", hardening, &["00615"]));
+    }
 }

@@ -1,6 +1,9 @@
 //! A DCAP quote, version 3, whose form has been checked and whose signatures have not.
 
 use dcap_qvl::intel;
+use rustls::SignatureScheme;
+use x509_cert::Certificate;
+use x509_cert::der::{Decode, Encode};
 
 use crate::crypto::Dcap;
 use crate::{Check, Refusal, Root, decode_pem, encode_pem};
@@ -17,6 +20,7 @@ const SIGNATURES_LEN: usize = 64 + 64 + 384 + 64;
 const KIND_LEN: usize = 2;
 
 const CUT_SHORT: &str = "it is cut short, or is no DCAP quote";
+const TDX: &str = "it is a TDX quote, from a confidential virtual machine, and Samovar verifies only SGX; use a TDX verifier";
 const UNSUPPORTED: &str = "only SGX quotes of version 3 can be verified";
 
 /// A well-formed quote that claims a known root. Only [`verify`](crate::verify()) checks whether
@@ -51,17 +55,36 @@ impl<'a> Quote<'a> {
         let quote = dcap_qvl::quote::Quote::parse(bytes).map_err(|_| malformed(CUT_SHORT))?;
         let report = quote.report.as_sgx().ok_or_else(|| Check::Format.refuse(UNSUPPORTED))?;
         let chain = quote.raw_cert_chain().map_err(|_| {
-            Check::Format.refuse("it has no PCK certificate; give the platform's AESM a PCCS")
+            Check::Format.refuse("it has no PCK certificate; on its machine, install libsgx-dcap-default-qpl, name a PCCS in /etc/sgx_default_qcnl.conf and restart aesmd")
         })?;
         let [pck, _, root_certificate] =
             certificates(chain).ok_or_else(|| malformed("its certificate chain is damaged"))?;
-        let root = Root::of_certificate(&root_certificate).ok_or_else(|| {
+        let root = root_of(&root_certificate).ok_or_else(|| {
             Check::Root.refuse("its root is neither Intel's nor the simulator's; do not trust it")
         })?;
         let platform =
             platform_kind(&pck).ok_or_else(|| malformed("its PCK certificate is damaged"))?;
         Ok(Self { bytes, root_certificate, report_data: report.report_data, root, platform })
     }
+}
+
+/// The root whose key has signed this certificate for itself.
+fn root_of(der: &[u8]) -> Option<Root> {
+    let certificate =
+        Certificate::from_der(der).ok().filter(|it| it.to_der().is_ok_and(|again| again == der))?;
+    let (signed, algorithms) =
+        (certificate.tbs_certificate(), crate::tls::provider().signature_verification_algorithms);
+    let key = signed.subject_public_key_info();
+    let root = Root::of_key(&key.to_der().ok()?)
+        .filter(|_| certificate.signature_algorithm() == signed.signature())?;
+    let (_, p256) =
+        algorithms.mapping.iter().find(|it| it.0 == SignatureScheme::ECDSA_NISTP256_SHA256)?;
+    let verdict = p256.first()?.verify_signature(
+        key.subject_public_key.as_bytes()?,
+        &signed.to_der().ok()?,
+        certificate.signature().as_bytes()?,
+    );
+    verdict.ok().map(|()| root)
 }
 
 fn malformed(what: &str) -> Refusal {
@@ -78,7 +101,8 @@ fn check_lengths(quote: &[u8]) -> Result<(), Refusal> {
         Some(after_quote.len() + after_chain.len())
     };
     if quote.len() >= SIGNED_LEN && !quote.starts_with(&VERSION) {
-        return Err(Check::Format.refuse(UNSUPPORTED));
+        let is_tdx = matches!(quote, [4 | 5, 0, _, _, 0x81, 0, 0, 0, ..]);
+        return Err(Check::Format.refuse(if is_tdx { TDX } else { UNSUPPORTED }));
     }
     match after_ends() {
         Some(0) => Ok(()),

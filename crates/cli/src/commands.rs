@@ -42,7 +42,7 @@ impl Command {
         match self {
             Self::Compare(args) => args.run(&registry::importers()),
             Self::Report(args) => args.run(&registry::importers()),
-            Self::Tool(command) => return command.run(),
+            Self::Tool(command) => return command.run(samovar_payloads::PAYLOADS),
             Self::Registered(command) => return command.run(),
             Self::Completions(args) => args.run(),
             Self::Manual(args) => args.run(),

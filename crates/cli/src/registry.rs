@@ -56,7 +56,7 @@ register! {
         /// A messenger that hides who talks to whom: its servers and its client
         #[command(subcommand)] Messaging(&importers()),
     "aggregate": samovar_aggregate_bench =>
-        /// Differentially private running totals: of a file, or from contributors to a server
+        /// Differentially private statistics: of a file, or from contributors to a server
         #[command(subcommand)] Aggregate,
     "stream": samovar_stream_bench =>
         /// A TLS server that answers lines, and its client

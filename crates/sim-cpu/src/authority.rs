@@ -4,9 +4,9 @@
 use dcap_qvl::oids;
 use rcgen::{
     BasicConstraints, CertificateParams, CertificateRevocationListParams, CustomExtension,
-    DistinguishedName, DnType, IsCa, Issuer, KeyIdMethod, KeyUsagePurpose,
+    DistinguishedName, DnType, IsCa, Issuer, KeyIdMethod, KeyUsagePurpose, RevokedCertParams,
 };
-use samovar_attest::{EcdsaKey, Time, check_cpu, decode_pem, encode_pem};
+use samovar_attest::{Digest, EcdsaKey, Time, check_cpu, decode_pem, encode_pem};
 use time::OffsetDateTime;
 use yasna::DERWriter;
 use yasna::models::ObjectIdentifier;
@@ -79,19 +79,29 @@ impl Authority {
         Ok(self.issue(&parameters, Role::PlatformCa)? + &self.chain(Role::PlatformCa)?)
     }
 
-    /// An empty revocation list, in DER.
+    /// A revocation list, in DER. That of platforms is about as long as Intel's, and names no real serial.
     pub fn revocation_list(&self, issuer: Role, from: Time, until: Time) -> Result<Vec<u8>, Error> {
         let date = |time: Time| {
             OffsetDateTime::from_unix_timestamp(time.0.try_into().unwrap_or(i64::MAX))
                 .map_err(Error::signing)
         };
+        let entries = if matches!(issuer, Role::PlatformCa) { 64 } else { 0 };
+        let revoked = (0..entries).map(|it: u8| {
+            let serial_number = [&[1], &Digest::of(&[&[it]]).0[..19]].concat().into();
+            Ok(RevokedCertParams {
+                serial_number,
+                revocation_time: date(from)?,
+                reason_code: None,
+                invalidity_date: None,
+            })
+        });
         let issuer = issuer.parameters();
         let list = CertificateRevocationListParams {
             this_update: date(from)?,
             next_update: date(until)?,
             crl_number: 1.into(),
             issuing_distribution_point: None,
-            revoked_certs: Vec::new(),
+            revoked_certs: revoked.collect::<Result<_, Error>>()?,
             key_identifier_method: issuer.key_identifier_method.clone(),
         };
         let list = list.signed_by(&Issuer::new(issuer, &self.key)).map_err(Error::signing)?;

@@ -15,6 +15,9 @@ const LIFETIME: Duration = Duration::from_hours(30 * 24);
 /// It holds from this long before it is made, for clocks that are a little behind.
 const LEEWAY: Duration = Duration::from_hours(1);
 
+/// Levels that no machine reaches, which bring the collateral to the size of Ice Lake's, about 19 KB.
+const PADDING_LEVELS: u8 = 40;
+
 const TCB_DATE: &str = "2000-01-01T00:00:00Z";
 const TCB_EVALUATION: u32 = samovar_attest::TCB_EVALUATION_FLOOR;
 
@@ -48,13 +51,20 @@ fn tcb_info() -> Value {
         let tcb = json!({ "sgxtcbcomponents": components, "pcesvn": PCE_SVN });
         json!({ "tcb": tcb, "tcbDate": TCB_DATE, "tcbStatus": status })
     };
+    let levels =
+        [level(Machine::UP_TO_DATE, "UpToDate"), level(1, "OutOfDate"), level(0, "Revoked")];
+    let padding = (0..PADDING_LEVELS).map(|it| {
+        let mut unreached = level(u8::MAX - it, "UpToDate");
+        unreached["tcb"]["pcesvn"] = (PCE_SVN + 1).into();
+        unreached
+    });
     json!({
         "id": "SGX",
         "version": 3,
         "fmspc": hex::encode_upper(FMSPC),
         "pceId": "0000",
         "tcbType": 0,
-        "tcbLevels": [level(Machine::UP_TO_DATE, "UpToDate"), level(1, "OutOfDate"), level(0, "Revoked")],
+        "tcbLevels": Value::from_iter(padding.chain(levels)),
     })
 }
 

@@ -72,7 +72,7 @@ impl Credentials {
         // `now` is from before the fetch, and the collateral may have been issued since.
         let now = now.max(collateral.validity().start);
         check_collateral(&Quote::parse(&self.quote)?, collateral, now)?;
-        let endorsements = extensions::encode_endorsements(collateral);
+        let endorsements = extensions::encode_packed_endorsements(collateral);
         let endorsements = extension(extensions::ENDORSEMENTS, endorsements);
         let carrier = issue(&self.key, "Samovar collateral", &[], endorsements)?;
         let chain = vec![self.certificate.clone(), carrier];

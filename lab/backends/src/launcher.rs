@@ -91,7 +91,10 @@ impl Launcher for Backends {
     fn command(&self, backend: &str, job: &Job) -> Result<Command> {
         samovar_host::cpu::check_default_features().map_err(Error::usage)?;
         let heap_size = job.heap_size.unwrap_or(Settings::default().heap_size);
-        if let Some(free) = samovar_host::available_memory().filter(|free| *free < heap_size) {
+        let place = backend.parse().unwrap_or(Backend::Sim);
+        if let (Err(_), Some(free)) =
+            (place.check_memory(heap_size), samovar_host::available_memory())
+        {
             let (needed, free) = (Size(heap_size), Size(free));
             return Err(Error::usage(format!(
                 "it needs {needed} of memory and {free} is free; choose a smaller size"

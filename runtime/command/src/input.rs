@@ -74,13 +74,17 @@ pub fn read_secret(path: &Path) -> Result<Zeroizing<String>> {
 
 /// Binary data, which may have been written out in hex or in base64.
 pub fn read_binary(path: &Path) -> Result<Vec<u8>> {
-    let bytes = read(path)?;
-    let digits: String = decode(&bytes).split_whitespace().collect();
+    read(path).map(|bytes| binary(&bytes))
+}
+
+/// What [`read_binary`] makes of these bytes.
+pub fn binary(bytes: &[u8]) -> Vec<u8> {
+    let digits: String = decode(bytes).split_whitespace().collect();
     let unpadded = digits.trim_end_matches('=');
     let decoded = (hex::decode(digits.trim_start_matches("0x")).ok())
         .or_else(|| BASE64_STANDARD_NO_PAD.decode(unpadded).ok())
         .or_else(|| BASE64_URL_SAFE_NO_PAD.decode(unpadded).ok());
-    Ok(decoded.unwrap_or_else(|| bytes.to_vec()))
+    decoded.unwrap_or_else(|| bytes.to_vec())
 }
 
 /// What [`read_text`] makes of these bytes.

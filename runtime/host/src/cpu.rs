@@ -9,6 +9,21 @@ use samovar_image::{Image, XFRM_AVX512};
 
 use crate::Error;
 
+/// EAX, EBX, ECX and EDX for a leaf and a subleaf of CPUID, or zeros for a leaf that this CPU lacks.
+pub fn cpuid(leaf: u32, subleaf: u32) -> [u32; 4] {
+    let known = (leaf <= __cpuid(0).eax).then(|| std::arch::x86_64::__cpuid_count(leaf, subleaf));
+    known.map_or([0; 4], |it| [it.eax, it.ebx, it.ecx, it.edx])
+}
+
+/// The bytes of enclave memory that `cpuid` reports, as the Intel SDM gives its leaf 0x12.
+pub fn enclave_memory(cpuid: impl Fn(u32, u32) -> [u32; 4]) -> u64 {
+    let sections =
+        (2..64).map(|subleaf| cpuid(0x12, subleaf)).take_while(|[eax, ..]| eax & 0xf == 1);
+    sections
+        .map(|[_, _, low, high]| u64::from(high & 0xf_ffff) << 32 | u64::from(low & !0xfff))
+        .sum()
+}
+
 /// The features that Samovar builds with by default, and whether this CPU has each.
 pub fn default_features() -> [(CpuidFeature, &'static str, bool); 12] {
     [

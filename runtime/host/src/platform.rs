@@ -36,6 +36,14 @@ impl Backend {
         }
     }
 
+    /// Refuses an enclave that commits more than there is. Enclave memory is no part of the ordinary
+    /// memory, which takes only what is paged out of it.
+    pub fn check_memory(self, needed: u64) -> Result<(), Error> {
+        let apart =
+            if self == Self::Sgx { crate::cpu::enclave_memory(crate::cpu::cpuid) } else { 0 };
+        crate::check_memory(needed.saturating_sub(apart))
+    }
+
     /// Loads the pages, for the rest of the process's life.
     pub fn load(self, image: &Image) -> Result<Box<dyn Platform>, Error> {
         // Libraries carry AVX-512 code that an enclave never runs, so that alone is no reason to

@@ -6,4 +6,4 @@ pub mod policy;
 
 pub use hardware::HardwareOptions;
 pub use place::{CostOption, Where};
-pub use policy::PolicyOptions;
+pub use policy::{PolicyOptions, TcbOptions};

@@ -28,7 +28,7 @@ pub struct PolicyOptions {
     /// The hash of the service's settings, from `samovar policy hash`
     #[arg(long, value_name = "HEX")]
     settings_hash: Option<Digest>,
-    /// A TCB state to accept besides UpToDate, such as SWHardeningNeeded; may be repeated
+    /// A TCB state to accept besides a fully patched one, such as OutOfDate; may be repeated
     #[arg(long, value_name = "STATUS", value_delimiter = ',')]
     allow_tcb: Vec<TcbStatus>,
     /// The least TCB evaluation number of the collateral
@@ -64,6 +64,39 @@ impl PolicyOptions {
         };
         policy.check_signer_is_private().map_err(|refusal| Error::usage(refusal.reason))?;
         Ok(policy)
+    }
+}
+
+/// Which machines to accept, for whatever writes a policy or fills in its measurement.
+#[derive(clap::Args, Clone, Debug, Default, PartialEq)]
+#[command(about = None, long_about = None)]
+pub struct TcbOptions {
+    /// A TCB state to accept besides a fully patched one, such as OutOfDate; may be repeated
+    #[arg(long, global = true, value_name = "STATUS", value_delimiter = ',')]
+    allow_tcb: Vec<TcbStatus>,
+    /// The least TCB evaluation number of the collateral
+    #[arg(long, global = true, value_name = "N")]
+    min_tcb_evaluation: Option<u32>,
+}
+
+impl TcbOptions {
+    /// `policy`, with what was given in place of its own.
+    pub fn over(&self, mut policy: Policy) -> Policy {
+        if !self.allow_tcb.is_empty() {
+            policy.allow_tcb = self.allow_tcb.iter().copied().collect();
+        }
+        Policy {
+            min_tcb_evaluation: self.min_tcb_evaluation.unwrap_or(policy.min_tcb_evaluation),
+            ..policy
+        }
+    }
+
+    /// What was given, as arguments for another command.
+    pub fn arguments(&self) -> Vec<String> {
+        let states = self.allow_tcb.iter().map(|it| format!("--allow-tcb={it}"));
+        states
+            .chain(self.min_tcb_evaluation.map(|it| format!("--min-tcb-evaluation={it}")))
+            .collect()
     }
 }
 

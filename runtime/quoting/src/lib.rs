@@ -24,11 +24,8 @@ pub use service::Attestation;
 pub enum Error {
     #[error(transparent)]
     Machine(#[from] samovar_sim_cpu::Error),
-    #[error(
-        "no quote from AESM at {} ({cause}); start aesmd with its DCAP plugins and a PCCS, or set SAMOVAR_AESM",
-        socket.display()
-    )]
-    Aesm { socket: PathBuf, cause: String },
+    #[error("no quote from AESM at {} ({cause}); {remedy}", socket.display())]
+    Aesm { socket: PathBuf, cause: String, remedy: &'static str },
     #[error("no collateral from {url} ({cause}); {remedy}")]
     Pccs { url: String, cause: String, remedy: &'static str },
     #[error(transparent)]

@@ -1,6 +1,6 @@
 //! The findings for described machines. Each description says whether it was recorded.
 
-use samovar_tools::doctor::{Needed, Status, can_run, examine};
+use samovar_tools::doctor::{Machine, Needed, Status, can_run, examine};
 
 /// Checks what the machine is ready for, and exactly which topics are not well and their remedies.
 #[track_caller]
@@ -80,4 +80,22 @@ fn a_virtual_cpu_without_avx2_can_do_nothing() {
         ("C toolchain", "build-essential"),
     ];
     check("old-virtual-cpu", &[], &remedies);
+}
+
+#[test]
+fn a_machine_is_not_ready_to_attest_until_it_has_given_a_quote_and_collateral() {
+    let server: Machine =
+        serde_json::from_str(include_str!("machines/ice-lake-server.json")).unwrap();
+    let failed = Some(Err("no answer (error 44); register it".to_owned()));
+    for (machine, remedy) in [
+        (Machine { quote: failed.clone(), ..server.clone() }, "register it"),
+        (Machine { collateral: failed, ..server.clone() }, "register it"),
+        (Machine { quote: None, ..server }, "default features"),
+    ] {
+        let findings = examine(&machine);
+        assert!(
+            !can_run(&findings, Needed::Quotes)
+                && findings.last().unwrap().remedy.as_ref().unwrap().ends_with(remedy)
+        );
+    }
 }

@@ -5,6 +5,7 @@ use std::convert::Infallible;
 
 use minicbor::data::Tag;
 use minicbor::{Decoder, Encoder, encode};
+use miniz_oxide::inflate::decompress_to_vec_zlib_with_limit;
 use sha2::{Digest as _, Sha256, Sha384, Sha512};
 
 use crate::{Collateral, CollateralParts, SignedDocument};
@@ -19,6 +20,8 @@ pub const ENDORSEMENTS: [u32; 6] = [2, 23, 133, 5, 4, 2];
 /// IANA's tag for an Intel TEE quote.
 const INTEL_QUOTE: Tag = Tag::new(60000);
 const ENDORSEMENTS_VERSION: u32 = 1;
+/// As much as a TLS handshake could carry without compression.
+const LONGEST_ENDORSEMENTS: usize = 64 << 10;
 const KEY_CLAIM: &str = "pubkey-hash";
 
 /// Numbers from IANA's Named Information registry.
@@ -92,7 +95,23 @@ pub fn encode_endorsements(collateral: &Collateral) -> Vec<u8> {
     })
 }
 
+/// Encodes the same value compressed with zlib, as a string of bytes. Real collateral takes up to
+/// 20 KB otherwise, and Mbed TLS takes no more than 16,384 bytes of certificates.
+pub fn encode_packed_endorsements(collateral: &Collateral) -> Vec<u8> {
+    let packed = miniz_oxide::deflate::compress_to_vec_zlib(&encode_endorsements(collateral), 6);
+    cbor(|out| out.bytes(&packed))
+}
+
 pub(super) fn decode_endorsements(value: &[u8]) -> Option<Collateral> {
+    match Decoder::new(value).bytes() {
+        Ok(packed) => decode_plain_endorsements(
+            &decompress_to_vec_zlib_with_limit(packed, LONGEST_ENDORSEMENTS).ok()?,
+        ),
+        Err(_) => decode_plain_endorsements(value),
+    }
+}
+
+fn decode_plain_endorsements(value: &[u8]) -> Option<Collateral> {
     // A ninth field, the time of creation, is signed by nobody and so of no use.
     let (mut fields, _) = tagged_array(value).filter(|(_, count)| matches!(count, 8 | 9))?;
     fields.u32().ok()?;

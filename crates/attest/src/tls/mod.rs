@@ -18,7 +18,7 @@ use rustls::server::{NoServerSessionStorage, ResolvesServerCert};
 use rustls::{ClientConfig, ServerConfig};
 
 pub use clock::Clock;
-pub use verifier::{Verifier, refusal_in};
+pub use verifier::{Verifier, quote_in, refusal_in};
 
 const HAS_SUITES: &str = "graviola has suites for TLS 1.3 and 1.2";
 

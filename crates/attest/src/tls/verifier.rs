@@ -1,6 +1,6 @@
 //! Judging a peer by the evidence in its certificate.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::{io, iter};
 
 use rustls::client::danger::{ServerCertVerified, ServerCertVerifier};
@@ -20,6 +20,7 @@ pub struct Verifier {
     policy: Policy,
     collateral: Option<Collateral>,
     algorithms: WebPkiSupportedAlgorithms,
+    bare_quote: Arc<OnceLock<Vec<u8>>>,
 }
 
 impl Verifier {
@@ -36,7 +37,7 @@ impl Verifier {
     /// one.
     pub fn of_any_enclave(policy: Policy) -> Self {
         let algorithms = super::provider().signature_verification_algorithms;
-        Self { policy, collateral: None, algorithms }
+        Self { policy, collateral: None, algorithms, bare_quote: Arc::default() }
     }
 
     /// Makes the verifier use `collateral` in place of the collateral that the peer sends.
@@ -44,17 +45,25 @@ impl Verifier {
         Self { collateral: Some(collateral), ..self }
     }
 
+    /// Returns the first quote that this verifier or a clone of it refused for want of collateral. Fetch
+    /// the collateral for it, and try again.
+    pub fn quote_without_collateral(&self) -> Option<&[u8]> {
+        self.bare_quote.get().map(Vec::as_slice)
+    }
+
     /// Checks a certificate chain as the handshake does, and returns its evidence.
     ///
     /// Call it on a connection's `peer_certificates` to learn which enclave the peer is. Without a
     /// handshake, it does not show that anyone has the certificate's key.
     pub fn verify(&self, chain: &[CertificateDer], now: Time) -> Result<Evidence, Refusal> {
-        let leaf = chain.first().and_then(|der| Certificate::from_der(der).ok());
-        let leaf = leaf.ok_or_else(|| Check::Format.refuse("the peer's certificate is damaged"))?;
+        let leaf = parse(chain.first().map(|it| &it[..]))?;
         let quote = bound_quote(&leaf)?;
         let collateral =
             self.collateral.clone().or_else(|| collateral_in(chain)).ok_or_else(|| {
-                Check::Collateral.refuse("the peer sent none that can be read; give --collateral")
+                self.bare_quote.get_or_init(|| quote.bytes.into());
+                Check::Collateral.refuse(
+                    "the peer sent none that can be read; `samovar verify --connect` fetches it",
+                )
             })?;
         crate::verify(&quote, &collateral, now, &self.policy)
     }
@@ -69,6 +78,16 @@ impl Verifier {
         self.verify(&chain, Time(now.as_secs()))
             .map_err(|refusal| CertificateError::Other(OtherError(Arc::new(refusal))).into())
     }
+}
+
+/// Returns the quote in a certificate, if it claims to vouch for that certificate's key.
+pub fn quote_in(certificate: &[u8]) -> Result<Vec<u8>, Refusal> {
+    bound_quote(&parse(Some(certificate))?).map(|it| it.bytes.into())
+}
+
+fn parse(der: Option<&[u8]>) -> Result<Certificate, Refusal> {
+    der.and_then(|it| Certificate::from_der(it).ok())
+        .ok_or_else(|| Check::Format.refuse("the peer's certificate is damaged"))
 }
 
 /// The quote in a certificate, if it claims to vouch for that certificate's key.

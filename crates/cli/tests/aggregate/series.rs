@@ -42,7 +42,7 @@ fn a_series_outlives_a_crash_and_a_restored_file_does_not_lift_the_cap() {
         serde_json::from_str(server.ask("read s --json --whole").succeeded()).unwrap();
     assert_eq!(json["rows"].as_array().unwrap().last().unwrap()["running_count"], 1);
     server.ask("close s --remove").succeeded();
-    server.ask("read s").refused(&["no such"]);
+    server.ask("read s").ended(2, &["no such"]);
     server.ask("create s --every day --count --max-rows 1 --rho 0.5").succeeded();
     add(&server, "").ended(1, &["--accept-new-series"]);
     add(&server, "--accept-new-series").succeeded();

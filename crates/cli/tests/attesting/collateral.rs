@@ -5,8 +5,8 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use super::desk::{Desk, Server};
-use crate::support::{Run, eventually, in_repository, installed};
-use samovar_attest::Time;
+use crate::support::{Run, eventually, in_repository, installed, outside};
+use samovar_attest::{Quote, Time};
 use samovar_quoting::{CollateralCache, Pccs};
 use serde_json::Value;
 
@@ -22,13 +22,23 @@ fn desk_with_pccs() -> Option<(Desk, Server)> {
     ] {
         desk.tool(&format!("{new} {rest}")).ran().succeeded();
     }
+    let pccs = start_pccs(&desk);
+    Some((desk, pccs))
+}
+
+fn start_pccs(desk: &Desk) -> Server {
     let script = in_repository("crates/cli/tests/attesting/pccs.py");
-    let pccs = Server::start(desk.tool("python3").arg(script).args([
+    Server::start(desk.tool("python3").arg(script).args([
         "collateral.json",
         "pccs.pem",
         "pccs.key",
-    ]));
-    Some((desk, pccs))
+    ]))
+}
+
+fn set(desk: &Desk, field: &str, value: &str) {
+    let mut collateral: Value = serde_json::from_slice(&desk.read("collateral.json")).unwrap();
+    collateral[field] = value.into();
+    desk.write("collateral.json", collateral.to_string());
 }
 
 fn edit_collateral(desk: &Desk, field: &str, edit: impl FnOnce(&str) -> String) {
@@ -86,4 +96,81 @@ fn a_server_refreshes_daily_and_rides_out_an_outage() {
     eventually("newer collateral", || (after(26) != first).then_some(()));
     let failures = FAILURES.lock().unwrap();
     assert!(failures.len() == 1 && failures[0].contains("503"), "{failures:?}");
+}
+
+#[test]
+fn the_certificate_that_intels_installer_makes_is_accepted_and_no_other() {
+    let Some((desk, _)) = desk_with_pccs() else { return };
+    for name in ["other", "pccs"] {
+        let request = format!(
+            "req -new -newkey rsa:2048 -nodes -subj /CN=anything -keyout {name}.key -out csr"
+        );
+        for line in [request, format!("x509 -req -in csr -signkey {name}.key -out {name}.pem")] {
+            desk.tool(&format!("openssl {line}")).ran().succeeded();
+        }
+    }
+    let pccs = start_pccs(&desk);
+    let fetch = |ca: &str| {
+        desk.samovar(&format!("collateral fetch quote.bin --pccs {} --pccs-ca {ca}", pccs.address))
+            .ran()
+    };
+    fetch("pccs.pem").succeeded();
+    fetch("other.pem").ended(1, &["--pccs-ca"]);
+}
+
+#[test]
+fn intels_own_service_gives_the_early_edition_and_leaves_one_list_to_the_root() {
+    let Some((desk, server)) = desk_with_pccs() else { return };
+    let pccs =
+        Pccs { url: server.address.clone(), ca: Some(desk.path("ca.pem")), any_certificate: false };
+    let (quote, root) = (
+        desk.read("quote.bin"),
+        format!("crlDistributionPoints=URI:https://{}/root.der", server.address),
+    );
+    let fetch =
+        || pccs.fetch(Quote::parse(&quote).unwrap().platform).unwrap().to_parts().root_ca_crl;
+    let list = fetch();
+    desk.tool(&format!(
+        "openssl req -x509 -key ca.key -subj /CN=root -addext {root} -out root.pem"
+    ))
+    .ran()
+    .succeeded();
+    set(&desk, "tcb_info_issuer_chain", str::from_utf8(&desk.read("root.pem")).unwrap());
+    set(&desk, "update", "early");
+    set(&desk, "like_intel", "yes");
+    assert_eq!(fetch(), list);
+}
+
+#[test]
+fn foreign_evidence_is_verified_or_named_for_what_it_is() {
+    let (Some((desk, pccs)), Some(folder)) = (desk_with_pccs(), outside("evidence")) else {
+        return;
+    };
+    desk.write(
+        "collateral.json",
+        fs::read(folder.join("icelake-00606a000000-collateral.json")).unwrap(),
+    );
+    set(&desk, "ca", "platform");
+    let ask = |command: &str, file: &str| {
+        desk.samovar(&format!("{command} --pccs {} --pccs-ca ca.pem", pccs.address))
+            .arg(folder.join(file))
+            .ran()
+    };
+    let verify = |file| {
+        ask(
+            "verify --json --at 2025-06-25T00:00:00Z --allow-debug --allow-tcb OutOfDate --any-enclave",
+            file,
+        )
+    };
+    for file in ["gramine-cert.pem", "gramine-quote.bin"] {
+        assert_eq!(
+            verify(file).json()["mrenclave"],
+            "0866e7ca11b9f4efe4bf39b2607f4e1299f111920d96d95719080f01b62b7585"
+        );
+        assert!(ask("collateral fetch", file).succeeded().contains("00606a000000"));
+    }
+    verify("tdx-quote-v4.bin").ended(1, &["TDX"]);
+    verify("fortanix-quote-no-pck-chain.bin").ended(1, &["libsgx-dcap-default-qpl"]);
+    let older = fs::read(folder.join("fortanix-quote-older-intel-root.bin")).unwrap();
+    assert_eq!(Quote::parse(&older).unwrap().root, samovar_attest::Root::Intel);
 }

@@ -6,5 +6,6 @@ mod example;
 mod quotes;
 mod release;
 mod sealing;
+mod self_test;
 mod tls;
 mod upgrade;

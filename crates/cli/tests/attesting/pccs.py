@@ -1,7 +1,9 @@
 """A stand-in for Intel's PCCS, API version 4, on a loopback port that it prints.
 
 It serves the collateral in the file COLLATERAL, read anew for each request, over HTTPS with
-CERTIFICATE and KEY. While that file is absent it is out of service.
+CERTIFICATE and KEY. While that file is absent it is out of service. The file's `update` says
+which edition it has, by default the standard one. With `like_intel` it has no `rootcacrl`, and
+serves that list at `/root.der`.
 """
 
 import json
@@ -22,15 +24,21 @@ def answer(path, query, held):
         body = f'{{"{name}":{held[field]},"signature":"{signature}"}}'
         return body.encode(), {header: held[field + "_issuer_chain"]}
 
-    if path == "tcb" and query.get("fmspc", "").upper() == json.loads(held["tcb_info"])["fmspc"]:
+    is_edition = query.get("update", "standard") == held.get("update", "standard")
+    if path in ("tcb", "qe/identity") and not is_edition:
+        return None
+    if path == "/root.der":
+        return bytes.fromhex(held["root_ca_crl"]), {}
+    fmspc = json.loads(held["tcb_info"])["fmspc"]
+    if path == "tcb" and query.get("fmspc", "").upper() == fmspc.upper():
         return document("tcbInfo", "tcb_info", "TCB-Info-Issuer-Chain")
     if path == "qe/identity":
         return document("enclaveIdentity", "qe_identity", "SGX-Enclave-Identity-Issuer-Chain")
-    if path == "pckcrl" and query.get("ca") == "processor":
+    if path == "pckcrl" and query.get("ca") == held.get("ca", "processor"):
         as_der = query.get("encoding") == "der"
         body = bytes.fromhex(held["pck_crl"]) if as_der else held["pck_crl"].encode()
         return body, {"SGX-PCK-CRL-Issuer-Chain": held["pck_crl_issuer_chain"]}
-    if path == "rootcacrl":
+    if path == "rootcacrl" and not held.get("like_intel"):
         return held["root_ca_crl"].encode(), {}
     return None
 

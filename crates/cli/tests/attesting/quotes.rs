@@ -106,7 +106,6 @@ fn bad_input_to_verify_gets_one_line() {
     desk.write("words", "not = what it should be\n");
     assert_eq!(SigningKey::built_in().signer().mrsigner(), BUILT_IN_SIGNER.0);
     for (options, expected) in [
-        ("words".into(), "--collateral"),
         ("words --collateral missing".into(), "cannot read it"),
         ("words --collateral empty".into(), "it is empty"),
         ("words --collateral /dev/zero".into(), "too large"),

@@ -7,8 +7,9 @@ use std::thread;
 use std::time::Duration;
 
 use super::desk::{Desk, Server, assert_refused_by};
-use crate::support::{Run, eventually, installed};
-use samovar_attest::Time;
+use crate::support::{Run, eventually, in_repository, installed, outside};
+use samovar_attest::tls::extensions::{encode_endorsements, encode_packed_endorsements};
+use samovar_attest::{Collateral, Time};
 
 const POLICY: &str = "allow-simulated = true";
 
@@ -128,4 +129,49 @@ fn enclaves_on_two_machines_admit_each_other_and_no_one_else() {
     let trusting = format!("{POLICY}\nsettings-hash = '{settings}'");
     there.run("keeper", &[&trusting, "call", &real_only.address]).ran().ended(1, &[]);
     assert!(real_only.next_line().starts_with("the simulated check failed"));
+}
+
+#[test]
+fn mbed_tls_connects_though_the_collateral_is_longer_than_its_limit() {
+    const LIMIT: usize = 16_384;
+    let desk = Desk::new();
+    desk.sign("keeper", "keeper", "");
+    let server = Server::start(&mut desk.run("keeper", &["", "serve", "anyone"]));
+    desk.samovar(&format!(
+        "verify --connect {} --allow-simulated --export-cert pinned.pem",
+        server.address
+    ))
+    .ran()
+    .succeeded();
+    // A certificate alone, as a foreign server shows it, has its collateral fetched.
+    desk.samovar("verify pinned.pem --allow-simulated").ran().succeeded();
+    let simulated =
+        Collateral::from_json(desk.samovar("collateral fetch pinned.pem").ran().succeeded())
+            .unwrap();
+    assert!(encode_endorsements(&simulated).len() > LIMIT);
+    if let Some(path) = outside("evidence/icelake-00606a000000-collateral.json") {
+        let real = Collateral::from_json(&std::fs::read_to_string(path).unwrap()).unwrap();
+        // A real quote's certificate takes under 6,000 bytes.
+        assert!(
+            encode_endorsements(&real).len() > LIMIT
+                && encode_packed_endorsements(&real).len() < LIMIT - 7000
+        );
+    }
+    if !std::path::Path::new("/usr/include/mbedtls/ssl.h").exists()
+        && std::env::var_os("CI").is_none()
+    {
+        return;
+    }
+    let source = in_repository("crates/cli/tests/attesting/mbed_client.c");
+    desk.tool("gcc -Wall -Wextra -Werror -o client")
+        .arg(source)
+        .args(["-lmbedtls", "-lmbedx509", "-lmbedcrypto"])
+        .ran()
+        .succeeded();
+    let port = server.address.rsplit(':').next().unwrap();
+    std::process::Command::new(desk.path("client"))
+        .arg(port)
+        .arg(desk.path("pinned.pem"))
+        .ran()
+        .succeeded();
 }

@@ -36,8 +36,9 @@ pub fn on_sgx(plane: &mut ControlPlane) {
 
     let key = "ab".repeat(32);
     for (name, own) in [("aggregate", "--owner"), ("events", "--deployer")] {
-        let line =
-            format!("{name} kubernetes {own} {key} --on sgx --image samovar --pccs https://pccs");
+        let line = format!(
+            "{name} kubernetes {own} {key} --on sgx --image samovar --pccs https://pccs --nodes rack-7"
+        );
         let pods = plane.deploy(&format!("sgx-{name}"), "privileged", &line);
         assert!(
             mebibytes(
@@ -45,6 +46,20 @@ pub fn on_sgx(plane: &mut ControlPlane) {
             ) > 64
         );
     }
+    assert!(
+        plane.get("sgx-aggregate", "pv/samovar-aggregate-0")["spec"]["nodeAffinity"]
+            .to_string()
+            .contains("rack-7")
+    );
+    assert_eq!(
+        plane.get("sgx-aggregate", "pvc/state-samovar-aggregate-0")["spec"]["storageClassName"],
+        "samovar-aggregate-local"
+    );
+    plane
+        .samovar(&format!(
+            "aggregate kubernetes --owner {key} --on sgx --image samovar --pccs https://pccs"
+        ))
+        .ended(2, &["--nodes"]);
 }
 
 pub fn relays(plane: &mut ControlPlane) {

@@ -1,6 +1,7 @@
 //! A client of Intel's AESM service, which runs the real quoting enclave. It has been run against
 //! a stand-in only.
 
+mod causes;
 mod messages;
 
 use std::env;
@@ -17,8 +18,9 @@ use messages::{Answer, Request, Response};
 
 const SOCKET: &str = "/var/run/aesmd/aesm.socket";
 
-/// The first quote after a boot waits for AESM to reach its PCCS.
-const TIMEOUT: Duration = Duration::from_secs(60);
+/// The first quote after a boot waits for AESM to reach its PCCS. By default AESM goes on trying for a
+/// minute, and only then says what is wrong.
+const TIMEOUT: Duration = Duration::from_secs(180);
 const LARGEST_RESPONSE: u64 = 1 << 20;
 
 /// The size of `sgx_att_key_id_ext_t`, and the place of its `algorithm_id`.
@@ -94,12 +96,16 @@ impl Aesm {
             .ok_or_else(|| io::Error::other("it does not know the request"))?;
         match answer.error_code() {
             0 => Ok(answer),
-            code => Err(io::Error::other(format!("it answered with error {code}"))),
+            code => Err(io::Error::other(causes::Code(code))),
         }
     }
 
     fn failed(&self, cause: io::Error) -> Error {
-        Error::Aesm { socket: self.socket.clone(), cause: cause.to_string() }
+        Error::Aesm {
+            socket: self.socket.clone(),
+            remedy: causes::remedy(&cause),
+            cause: cause.to_string(),
+        }
     }
 }
 

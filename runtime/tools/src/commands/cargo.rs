@@ -167,7 +167,7 @@ impl RunnerArgs {
         let settings =
             |defaults| self.sizes.settings(package.as_ref(), defaults).map_err(Error::usage);
         let load = |settings| {
-            check_fits(&settings)?;
+            check_fits(&settings, self.place.on)?;
             self.place.load(Image::from_elf(elf, settings).map_err(in_file(&path))?)
         };
         let shipped = settings(Settings { debug: true, ..Settings::default() })?;

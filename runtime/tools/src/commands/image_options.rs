@@ -9,8 +9,8 @@ use samovar_image::{Image, ImageFile, Settings};
 use samovar_project::{Package, SizeOptions};
 
 /// Refuses an enclave that could not be loaded here, before it is hashed, which would take long.
-pub fn check_fits(settings: &Settings) -> Result<()> {
-    samovar_host::check_memory(settings.memory()).map_err(Error::usage)
+pub fn check_fits(settings: &Settings, on: samovar_host::Backend) -> Result<()> {
+    on.check_memory(settings.memory()).map_err(Error::usage)
 }
 
 /// An image to run or look at.

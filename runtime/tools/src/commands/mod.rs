@@ -4,6 +4,7 @@ mod additions;
 mod cargo;
 mod collateral;
 mod doctor;
+mod evidence_options;
 mod image_options;
 mod inspect;
 mod key;
@@ -61,7 +62,7 @@ pub enum Command {
 
 impl Command {
     /// Runs the chosen tool.
-    pub fn run(self) -> Result<ExitCode> {
+    pub fn run(self, payloads: samovar_host::Payloads) -> Result<ExitCode> {
         match self {
             Self::Cargo(args) => return args.run(),
             Self::Env(args) => args.run(),
@@ -69,7 +70,7 @@ impl Command {
             Self::Run(args) => args.run(),
             Self::Profile(args) => args.run(),
             Self::Inspect(args) => args.run(),
-            Self::Doctor(args) => args.run(),
+            Self::Doctor(args) => args.run(payloads),
             Self::Verify(args) => args.run(),
             Self::Collateral(args) => args.run(),
             Self::Policy(args) => args.run(),

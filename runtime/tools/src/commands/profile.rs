@@ -44,7 +44,7 @@ pub struct ProfileArgs {
 
 impl ProfileArgs {
     pub fn run(self) -> Result<()> {
-        let (image, _) = self.image.open(|settings| check_fits(settings))?;
+        let (image, _) = self.image.open(|settings| check_fits(settings, self.place.on))?;
         let open = |path: &Option<PathBuf>| path.as_deref().map(OutputFile::new).transpose();
         let (flame_graph, time_graph) = (open(&self.flame_graph)?, open(&self.time_graph)?);
         let speedscope = open(&self.speedscope)?;

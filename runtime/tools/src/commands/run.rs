@@ -36,7 +36,7 @@ impl RunArgs {
     pub fn run(self) -> Result<()> {
         let (image, _) = self.image.open(|settings| {
             settings.debug &= !self.no_debug;
-            check_fits(settings)
+            check_fits(settings, self.place.on)
         })?;
         let enclave = self.place.load(image)?.with_provisions(self.provisions.provisions());
         let Some(timing) = &self.timing else {

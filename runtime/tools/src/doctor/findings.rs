@@ -98,7 +98,30 @@ pub fn examine(machine: &Machine) -> Vec<Finding> {
             remedy: Some(remedy).filter(|it| !it.is_empty()),
         }
     };
-    checks.map(finding).into()
+    let mut findings = Vec::from(checks.map(finding));
+    if can_run(&findings, Needed::Quotes) {
+        findings.push(finding(("quote", Needed::Quotes, |it| trial(it.quote.as_ref()))));
+    }
+    if matches!(machine.quote, Some(Ok(_))) {
+        findings.push(finding(("collateral", Needed::Quotes, |it| trial(it.collateral.as_ref()))));
+    }
+    findings
+}
+
+/// An error has its remedy after its last bracket or its first semicolon.
+fn trial(outcome: Option<&Result<String, String>>) -> Verdict {
+    match outcome {
+        Some(Ok(found)) => ok(found),
+        Some(Err(error)) => {
+            let end =
+                error.rfind("); ").map(|it| it + 1).or(error.find("; ")).unwrap_or(error.len());
+            missing(
+                &error[..end],
+                error.get(end + 2..).unwrap_or("run `samovar doctor --self-test`"),
+            )
+        }
+        None => missing("not tried", "use a build of samovar with its default features"),
+    }
 }
 
 fn cpu(Machine { cpu, .. }: &Machine) -> Verdict {
@@ -237,7 +260,7 @@ fn provision_device(machine: &Machine) -> Verdict {
 }
 
 fn aesm(machine: &Machine) -> Verdict {
-    let absent = "install sgx-aesm-service and libsgx-aesm-quote-ex-plugin; in a container, mount /var/run/aesmd";
+    let absent = "install sgx-aesm-service, libsgx-aesm-ecdsa-plugin, libsgx-aesm-quote-ex-plugin and libsgx-dcap-default-qpl; in a container, mount /var/run/aesmd";
     node(machine.aesm.as_ref(), absent, "systemctl restart aesmd")
 }
 

@@ -16,6 +16,10 @@ pub struct Machine {
     pub aesm: Option<Node>,
     pub kernel: Kernel,
     pub toolchain: Toolchain,
+    /// What came of asking for a quote, if that was tried.
+    pub quote: Option<Result<String, String>>,
+    /// The same for that quote's collateral.
+    pub collateral: Option<Result<String, String>>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -5,6 +5,8 @@
 mod findings;
 mod machine;
 mod probe;
+pub(crate) mod self_test;
+pub(crate) mod trial;
 
 pub use findings::{Finding, Needed, Status, can_run, examine};
 pub use machine::{Access, Cpu, Kernel, Machine, Node, Sgx, Toolchain};

@@ -1,6 +1,5 @@
 //! Finding the facts about this machine. It changes nothing.
 
-use std::arch::x86_64::{__cpuid, __cpuid_count};
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::MetadataExt;
 use std::os::unix::net::UnixStream;
@@ -8,7 +7,7 @@ use std::path::Path;
 use std::{env, fs};
 
 use samovar_host::cost::CostModel;
-use samovar_host::cpu::{Model, default_features};
+use samovar_host::cpu::{self, Model, default_features};
 use samovar_quoting::Aesm;
 use samovar_toolchain::{Cache, Codegen, Rustc};
 
@@ -32,10 +31,7 @@ impl Machine {
                 missing_features: missing.map(|(_, name, _)| name.into()).collect(),
                 virtualised: has_flag("hypervisor"),
             },
-            sgx: sgx(|leaf, subleaf| {
-                let known = (leaf <= __cpuid(0).eax).then(|| __cpuid_count(leaf, subleaf));
-                known.map_or([0; 4], |it| [it.eax, it.ebx, it.ecx, it.edx])
-            }),
+            sgx: sgx(cpu::cpuid),
             enclave_device: device(samovar_host::SGX_DEVICE),
             provision_device: device("/dev/sgx_provision"),
             aesm: node(&Aesm::from_environment().socket, |path| {
@@ -50,6 +46,8 @@ impl Machine {
                 cpuid_faulting: has_flag("cpuid_fault"),
             },
             toolchain: toolchain(),
+            quote: None,
+            collateral: None,
         }
     }
 }
@@ -61,17 +59,13 @@ fn sgx(cpuid: impl Fn(u32, u32) -> [u32; 4]) -> Sgx {
     if !bit(ebx, 2) {
         return Sgx::default();
     }
-    let sections =
-        (2..64).map(|subleaf| cpuid(0x12, subleaf)).take_while(|[eax, ..]| eax & 0xf == 1);
-    let size =
-        |[_, _, low, high]: [u32; 4]| u64::from(high & 0xf_ffff) << 32 | u64::from(low & !0xfff);
     let [versions, ..] = cpuid(0x12, 0);
     Sgx {
         present: true,
         sgx1: bit(versions, 0),
         sgx2: bit(versions, 1),
         launch_control: bit(ecx, 30),
-        memory_bytes: sections.map(size).sum(),
+        memory_bytes: cpu::enclave_memory(cpuid),
     }
 }
 

@@ -80,13 +80,20 @@ impl Ledger {
     pub fn check(&self, cost: Cost) -> Result<()> {
         let after = self.spent.plus(cost);
         // The first run was chosen before anything was published, so it may divide delta as it likes.
-        if after.rho <= self.most_rho(after) * (1.0 + 1e-10) || self.spent.rho == 0.0 && cost.is_within(self.total) {
+        if after.rho <= self.most_rho(after) * (1.0 + 1e-10)
+            || self.spent.rho == 0.0 && cost.is_within(self.total)
+        {
             return Ok(());
         }
         let (path, left) = (self.path.display(), self.left(self.spent));
         Err(Error::failed(match self.most_rho(after) {
-            0.0 => format!("{path}: selecting keys takes more delta than is left; give --keys or a smaller --delta"),
-            _ => format!("{path}: this run needs rho {}, and {left} is left; give a smaller budget, or reuse what was published", significant(cost.rho)),
+            0.0 => format!(
+                "{path}: selecting keys takes more delta than is left; give --keys or a smaller --delta"
+            ),
+            _ => format!(
+                "{path}: this run needs rho {}, and {left} is left; give a smaller budget, or reuse what was published",
+                significant(cost.rho)
+            ),
         }))
     }
 
@@ -96,7 +103,11 @@ impl Ledger {
             Budget::Approximate { delta, .. } => delta / 2.0,
             Budget::Rho(_) => Cost::MOST_DELTA,
         };
-        if spent.delta > for_keys * (1.0 + 1e-10) { 0.0 } else { Cost { delta: for_keys, ..spent }.most_rho(self.total) }
+        if spent.delta > for_keys * (1.0 + 1e-10) {
+            0.0
+        } else {
+            Cost { delta: for_keys, ..spent }.most_rho(self.total)
+        }
     }
 
     /// Rounded down, so that a run can ask for it.

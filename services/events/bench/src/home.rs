@@ -37,6 +37,8 @@ impl Home {
         let on = Some(clap::ValueEnum::from_str(backend, false).map_err(Error::usage)?);
         let mut deployer =
             Deployer::open(&Target { path, on, nodes, ..Target::default() }, context)?;
+        // A benchmark has no secret, and runs on whatever machine there is.
+        deployer.policy.allow_tcb = samovar_attest::TcbStatus::ALL.into();
         deployer.is_quiet = true;
         if !modules.is_empty() {
             let (all, is_kept) =

@@ -31,6 +31,8 @@ pub struct Command {
     /// For sgx nodes: accept the simulator's quotes, which anyone can forge
     #[arg(long, global = true)]
     allow_simulated: bool,
+    #[command(flatten)]
+    tcb: samovar_options::TcbOptions,
     /// Say how long the command took
     #[arg(long, global = true)]
     timing: bool,
@@ -49,7 +51,7 @@ impl Command {
             policy = samovar_options::policy::read(path)?;
         }
         policy.allow_simulated |= self.allow_simulated;
-        let status = self.verb.run(Context::new(payloads)?, &policy)?;
+        let status = self.verb.run(Context::new(payloads)?, &self.tcb.over(policy))?;
         if self.timing {
             eprintln!("took {}", quantity(started.elapsed().as_secs_f64(), "s"));
         }

@@ -90,7 +90,7 @@ impl KubernetesOptions {
                 Size(size)
             ));
         }
-        let mut objects = Vec::new();
+        let mut objects = self.local_volumes(fleet)?;
         if !files.is_empty() {
             objects.push(self.object(fleet, "v1", "ConfigMap", "data", json!(files)));
         }

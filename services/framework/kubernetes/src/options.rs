@@ -42,6 +42,9 @@ pub struct KubernetesOptions {
     /// Their class; on sgx it must keep a volume on one machine [default: the cluster's]
     #[arg(long, value_name = "NAME", value_parser = class)]
     pub(crate) storage_class: Option<String>,
+    /// For sgx: the machine of each server, which keeps its volume and which it never leaves
+    #[arg(long, value_name = "NAME,…", value_delimiter = ',', value_parser = node, conflicts_with = "storage_class")]
+    pub(crate) nodes: Vec<String>,
     /// For sgx: the PCCS that servers get collateral from
     #[arg(long, value_name = "URL", value_parser = address)]
     pub(crate) pccs: Option<String>,
@@ -99,6 +102,10 @@ fn name(text: &str) -> Result<String, String> {
             "give up to {LONGEST_NAME} small letters, digits and inner hyphens, a letter first"
         ),
     )
+}
+
+fn node(text: &str) -> Result<String, &'static str> {
+    class(text).map_err(|_| "give a name from `kubectl get nodes`")
 }
 
 fn class(text: &str) -> Result<String, &'static str> {

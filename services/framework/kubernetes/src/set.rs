@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 
 use samovar_attest::Digest;
+use samovar_command::text::count;
+use samovar_command::{Error, Result, tell};
 use serde_json::{Value, json};
 
 use crate::pod::mebibytes;
@@ -25,7 +27,7 @@ impl KubernetesOptions {
                 "metadata": { "labels": self.labels(fleet), "annotations": { "samovar/files": hash } },
                 "spec": self.pod(fleet, !files.is_empty()),
             },
-            "volumeClaimTemplates": Value::from_iter(self.volume_size(fleet).map(|it| self.claim(it))),
+            "volumeClaimTemplates": Value::from_iter(self.volume_size(fleet).map(|it| self.claim(fleet, it))),
         });
         self.object(fleet, "apps/v1", "StatefulSet", "spec", spec)
     }
@@ -34,12 +36,55 @@ impl KubernetesOptions {
         fleet.disk.map(|most| self.storage.unwrap_or(most.saturating_add(SPARE_DISK)))
     }
 
-    fn claim(&self, size: u64) -> Value {
+    fn local_class(&self, fleet: &Fleet) -> String {
+        format!("{}-local", self.name(fleet.service))
+    }
+
+    /// A volume on each of `--nodes`. Sealed data opens only on the CPU that sealed it, and a pod goes
+    /// where its volume is.
+    pub(crate) fn local_volumes(&self, fleet: &Fleet) -> Result<Vec<Value>> {
+        let Some(size) = self
+            .volume_size(fleet)
+            .filter(|_| self.is_on_sgx() && self.storage_class.is_none() || !self.nodes.is_empty())
+        else {
+            return Ok(Vec::new());
+        };
+        if self.nodes.len() != fleet.offered_at.len() {
+            return Err(Error::usage(format!(
+                "sealed data opens only on the machine that sealed it, so a server must not move; give --nodes with {}, or a --storage-class of local volumes",
+                count(fleet.offered_at.len(), "name")
+            )));
+        }
+        let volume = |(number, node): (usize, &String)| {
+            let name = format!("{}-{number}", self.name(fleet.service));
+            tell(format_args!("on {node}, make the folder /var/lib/samovar/{name}"));
+            let on_its_node =
+                json!({ "key": "kubernetes.io/hostname", "operator": "In", "values": [node] });
+            let spec = json!({
+                "accessModes": ["ReadWriteOnce"],
+                "capacity": { "storage": mebibytes(size) },
+                "storageClassName": self.local_class(fleet),
+                "persistentVolumeReclaimPolicy": "Retain",
+                "local": { "path": format!("/var/lib/samovar/{name}") },
+                "nodeAffinity": { "required": { "nodeSelectorTerms": [{ "matchExpressions": [on_its_node] }] } },
+            });
+            let mut volume = self.object(fleet, "v1", "PersistentVolume", "spec", spec);
+            volume["metadata"]["name"] = json!(name);
+            volume
+        };
+        Ok(self.nodes.iter().enumerate().map(volume).collect())
+    }
+
+    fn claim(&self, fleet: &Fleet, size: u64) -> Value {
         let mut spec = json!({
             "accessModes": ["ReadWriteOnce"],
             "resources": { "requests": { "storage": mebibytes(size) } },
         });
-        if let Some(class) = &self.storage_class {
+        if let Some(class) = self
+            .storage_class
+            .clone()
+            .or_else(|| self.nodes.first().map(|_| self.local_class(fleet)))
+        {
             spec["storageClassName"] = json!(class);
         }
         json!({ "metadata": { "name": "state" }, "spec": spec })

@@ -97,7 +97,8 @@ impl Launch {
             None => self.release(place)?.mrenclave,
         };
         let settings_hash = self.settings_hash()?;
-        Ok(format!("mrenclave = \"{mrenclave}\"\nsettings-hash = \"{settings_hash}\""))
+        let tcb = Policy::from_toml(&self.policy).map_err(Error::usage)?.tcb_lines();
+        Ok(format!("{tcb}mrenclave = \"{mrenclave}\"\nsettings-hash = \"{settings_hash}\""))
     }
 
     /// The release that its folder keeps, and that would run there. A Linux program has none.
@@ -115,7 +116,9 @@ impl Launch {
     pub fn run(&self, options: &ServeOptions) -> Result<()> {
         let on = Place::chosen(options.on)?;
         samovar_host::cpu::check_default_features().map_err(Error::usage)?;
-        samovar_host::check_memory(self.heap_size).map_err(Error::usage)?;
+        let backend =
+            if on == Place::SGX { samovar_host::Backend::Sgx } else { samovar_host::Backend::Sim };
+        backend.check_memory(self.heap_size).map_err(Error::usage)?;
         let settings = Settings {
             data: self.data.clone(),
             expendable: self.expendable.iter().map(|it| it.to_string()).collect(),

@@ -61,7 +61,11 @@ fn manifest(experiment: Experiment, port: u32) -> Manifest {
         open_to_all: experiment.relayed,
         token: limits(Channel::Token),
         id: limits(Channel::Id),
-        policy: samovar_attest::Policy::default(),
+        // A benchmark has no secret, and runs on whatever machine there is.
+        policy: samovar_attest::Policy {
+            allow_tcb: samovar_attest::TcbStatus::ALL.into(),
+            ..Default::default()
+        },
         codes: Vec::new(),
         servers: (0..experiment.servers.into()).map(server).collect(),
     }

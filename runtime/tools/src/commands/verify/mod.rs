@@ -6,6 +6,7 @@ mod verdict;
 use std::path::{Path, PathBuf};
 
 use samovar_attest::tls::Verifier;
+use samovar_attest::tls::rustls::pki_types::CertificateDer;
 use samovar_attest::{
     Check, Collateral, Evidence, Policy, Quote, Refusal, Root, Time, check_cpu, encode_pem, verify,
 };
@@ -15,22 +16,20 @@ use samovar_command::{Error, Result};
 use samovar_command::files;
 use samovar_options::PolicyOptions;
 
+use super::evidence_options::{EvidenceFile, PccsOptions};
+
 /// The outcome of a check that could be made.
 type Verdict<T = Evidence> = Result<T, Refusal>;
 
 #[derive(clap::Args)]
 pub struct VerifyArgs {
-    /// A DCAP quote: binary, hex or base64
-    #[arg(
-        required_unless_present = "connect",
-        conflicts_with = "connect",
-        requires = "collateral"
-    )]
+    /// A DCAP quote, as binary, hex or base64; or an attested certificate
+    #[arg(required_unless_present = "connect", conflicts_with = "connect")]
     quote: Option<PathBuf>,
     /// Check the certificate of an attested TLS server instead
     #[arg(long, value_name = "HOST:PORT")]
     connect: Option<String>,
-    /// From `samovar collateral fetch` [default with --connect: what the server sends]
+    /// From `samovar collateral fetch` [default: what comes with the evidence, or else it is fetched]
     #[arg(long, value_name = "FILE")]
     collateral: Option<PathBuf>,
     /// Judge as of this time, such as 2025-07-04T10:30:00Z [default: now]
@@ -49,6 +48,8 @@ pub struct VerifyArgs {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
+    pccs: PccsOptions,
+    #[command(flatten)]
     policy: PolicyOptions,
 }
 
@@ -58,25 +59,43 @@ impl VerifyArgs {
         let policy = self.policy.policy()?;
         let collateral = self.collateral.as_deref().map(read_collateral).transpose()?;
         let now = self.at.unwrap_or_else(Time::now);
-        let verdict = match (&self.connect, &self.quote, collateral) {
-            (Some(address), _, collateral) => self.server(address, collateral, now, &policy)?,
-            (_, Some(quote), Some(collateral)) => self.quote(quote, &collateral, now, &policy)?,
-            _ => unreachable!("clap demands one of the two"),
+        let verdict = match self.quote.as_deref().map(EvidenceFile::read).transpose()? {
+            Some(EvidenceFile::Quote(quote)) => self.quote(&quote, collateral, now, &policy)?,
+            Some(EvidenceFile::Certificates(_)) if self.statement.is_some() => {
+                return Err(Error::usage(
+                    "a certificate's quote vouches for its key; leave out --statement",
+                ));
+            }
+            Some(EvidenceFile::Certificates(chain)) => {
+                self.certificates(|_| Ok(Ok(chain.clone())), collateral, now, &policy)?
+            }
+            None => {
+                let address = self.connect.as_deref().expect("clap demands one of the two");
+                self.certificates(
+                    |verifier| connect::handshake(address, verifier, now),
+                    collateral,
+                    now,
+                    &policy,
+                )?
+            }
         };
         verdict::announce(verdict, &policy, self.json)
     }
 
     fn quote(
         &self,
-        path: &Path,
-        collateral: &Collateral,
+        quote: &[u8],
+        collateral: Option<Collateral>,
         now: Time,
         policy: &Policy,
     ) -> Result<Verdict> {
-        let quote = input::read_binary(path)?;
         let statement = self.statement.as_deref().map(input::read).transpose()?;
-        Ok(Quote::parse(&quote).and_then(|quote| {
-            let evidence = verify(&quote, collateral, now, policy)?;
+        let quote = match Quote::parse(quote) {
+            Ok(quote) => quote,
+            Err(refusal) => return Ok(Err(refusal)),
+        };
+        let collateral = collateral.map_or_else(|| self.pccs.fetch(&quote, now), Ok)?;
+        Ok(verify(&quote, &collateral, now, policy).and_then(|evidence| {
             statement.map_or(Ok(()), |statement| evidence.check_statement(&statement))?;
             self.check_is_pinned(evidence, policy)
         }))
@@ -94,9 +113,10 @@ impl VerifyArgs {
         )))
     }
 
-    fn server(
+    /// Judges what `get` gives. If that comes with no collateral, it is fetched, and `get` is asked again.
+    fn certificates(
         &self,
-        address: &str,
+        get: impl Fn(Verifier) -> Result<Verdict<Vec<CertificateDer<'static>>>>,
         collateral: Option<Collateral>,
         now: Time,
         policy: &Policy,
@@ -105,17 +125,19 @@ impl VerifyArgs {
         if let Some(collateral) = collateral {
             verifier = verifier.with_collateral(collateral);
         }
-        let chain = match connect::handshake(address, verifier.clone(), now)? {
-            Ok(chain) => chain,
-            Err(refusal) => return Ok(Err(refusal)),
-        };
-        let verdict = verifier.verify(&chain, now).and_then(|it| self.check_is_pinned(it, policy));
-        if let (Ok(_), Some(path)) = (&verdict, &self.export_cert) {
-            let inputs = [self.collateral.as_deref(), self.policy.policy.as_deref()];
+        let verdict = get(verifier.clone())?.and_then(|chain| {
+            Ok((self.check_is_pinned(verifier.verify(&chain, now)?, policy)?, chain))
+        });
+        if let Some(Ok(quote)) = verifier.quote_without_collateral().map(Quote::parse) {
+            return self.certificates(get, Some(self.pccs.fetch(&quote, now)?), now, policy);
+        }
+        if let (Ok((_, chain)), Some(path)) = (&verdict, &self.export_cert) {
+            let inputs =
+                [&self.collateral, &self.policy.policy, &self.pccs.pccs_ca].map(Option::as_deref);
             files::check_not_an_input(path, inputs)?;
             files::write(path, encode_pem("CERTIFICATE", &chain[0]).as_bytes())?;
         }
-        Ok(verdict)
+        Ok(verdict.map(|it| it.0))
     }
 }
 

@@ -54,6 +54,11 @@ fn to_text(evidence: &Evidence) -> String {
         Root::Simulator => "SIMULATED, under the simulator's root",
     };
     let advisories = if advisories.is_empty() { "none".into() } else { advisories.join(", ") };
+    let mitigated = if evidence.needs_only_mitigated_hardening() {
+        ", which Samovar's images mitigate"
+    } else {
+        ""
+    };
     [
         ("accepted", source.into()),
         ("MRENCLAVE", identity.mrenclave.to_string()),
@@ -63,7 +68,7 @@ fn to_text(evidence: &Evidence) -> String {
         ("report data", evidence.data.to_string()),
         ("settings hash", evidence.settings_hash.to_string()),
         ("TCB", format!("{tcb_status}, by evaluation {tcb_evaluation}")),
-        ("advisories", one_line(&advisories)),
+        ("advisories", one_line(&advisories) + mitigated),
         ("valid until", evidence.valid_until.to_string()),
     ]
     .map(|(name, value): (_, String)| format!("{name:<15}{value}"))

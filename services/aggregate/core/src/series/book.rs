@@ -50,7 +50,8 @@ impl Book {
         Self {
             series,
             history,
-            period: i64::MIN, has_begun: false,
+            period: i64::MIN,
+            has_begun: false,
             stored,
             earlier,
             people,
@@ -121,7 +122,12 @@ impl Book {
     pub fn checkpoint(&mut self, period: i64, people: Vec<(Person, u32)>) -> Change {
         let coarse = self.live().checkpoint();
         self.is_coarse = true;
-        Change::Open { id: self.series.id, period, so_far: sum(self.earlier.clone(), &coarse, &coarse), people }
+        Change::Open {
+            id: self.series.id,
+            period,
+            so_far: sum(self.earlier.clone(), &coarse, &coarse),
+            people,
+        }
     }
 
     fn live(&mut self) -> &mut Live {

@@ -85,7 +85,11 @@ impl Shelf {
     /// can hold no rows, and are left out.
     pub fn advance(&mut self, date: Time, out: &mut Outbox) {
         let present = |book: &Book| book.series.design.every().period(date.seconds().cast_signed());
-        while let Some(book) = self.books.values_mut().find(|it| !it.series.closed && (it.period < present(it) || !it.is_coarse)) {
+        while let Some(book) = self
+            .books
+            .values_mut()
+            .find(|it| !it.series.closed && (it.period < present(it) || !it.is_coarse))
+        {
             let change = match book.period < present(book) {
                 true if book.has_begun => book.publish(),
                 _ => book.checkpoint(book.period.max(present(book)), Vec::new()),

@@ -63,27 +63,34 @@ fn no_such_column(names: &[&str], words: &[String]) -> Cause {
 impl Header {
     /// Finds the widest line above the first row of data that has all of `columns`. Also returns its
     /// number, and the lines below it that have been read.
-    pub fn find(text: &mut BufReader<Text>, columns: &Columns) -> Result<(Self, u64, Vec<u8>), Cause> {
+    pub fn find(
+        text: &mut BufReader<Text>,
+        columns: &Columns,
+    ) -> Result<(Self, u64, Vec<u8>), Cause> {
         let (names, has_values) = (&columns.names()[..], columns.value.is_some());
         let (lines_read, first_candidate) = (Cell::new(0), OnceCell::new());
         let lines = std::iter::from_fn(|| {
             let mut line = String::new();
             lines_read.update(|it| it + 1);
- text.get_mut().begin_row();
+            text.get_mut().begin_row();
             text.read_line(&mut line).map(|len| (len > 0).then_some(line)).transpose()
         });
         let is_number =
             |cell: &String| number(cell, '.').or(number(cell, ',')).or(truth(cell)).is_some();
         let is_candidate = |cells: &[String]| match names {
-                [] => {
-                    cells.iter().any(|it| !it.is_empty() && !it.starts_with("# "))
-                        && !cells.iter().any(is_number)
-                }
-                _ => names.iter().all(|name| cells.iter().any(|cell| is_heading(cell, name))),
-            };
+            [] => {
+                cells.iter().any(|it| !it.is_empty() && !it.starts_with("# "))
+                    && !cells.iter().any(is_number)
+            }
+            _ => names.iter().all(|name| cells.iter().any(|cell| is_heading(cell, name))),
+        };
         let found = header::find(
             lines.take(MOST_TITLE_LINES),
-|cells| is_candidate(cells).then(|| first_candidate.get_or_init(|| lines_read.get())).is_some(),
+            |cells| {
+                is_candidate(cells)
+                    .then(|| first_candidate.get_or_init(|| lines_read.get()))
+                    .is_some()
+            },
             |header, row| match names.last().filter(|_| has_values) {
                 Some(name) => row.get(places(&header.cells, name)[0]).is_some_and(is_number),
                 None => row.len() == header.cells.len() && row.iter().any(is_number),
@@ -94,7 +101,9 @@ impl Header {
             NoHeader::Absent(words) => no_such_column(names, &words),
         })?;
         let begins = line.saturating_sub(cells.iter().map(|it| it.matches('\n').count()).sum());
-        if let Some(first) = first_candidate.get().filter(|it| columns.is_about_people && **it < begins) {
+        if let Some(first) =
+            first_candidate.get().filter(|it| columns.is_about_people && **it < begins)
+        {
             return Err(format!("lines {first} and {begins} could both be the headings; delete any title above them, and quote cells that hold , ; or |").into());
         }
         let place = |name: &&str| -> Result<usize, Cause> {

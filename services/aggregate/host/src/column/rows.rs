@@ -48,8 +48,7 @@ pub struct Rows<'a> {
 impl<'a> Rows<'a> {
     pub fn new(bytes: impl Read + 'a, columns: &'a Columns) -> Result<Self, Cause> {
         let mut text = BufReader::new(Text::new(bytes)?);
-        let (header, above, below) =
-            Header::find(&mut text, columns)?;
+        let (header, above, below) = Header::find(&mut text, columns)?;
         let rest = Cursor::new([&below, text.buffer()].concat()).chain(text.into_inner());
         let mut builder = csv::ReaderBuilder::new();
         let reader =
@@ -103,8 +102,13 @@ impl<'a> Rows<'a> {
         // The reader counts the blank lines before a row as part of it.
         let within = memchr::memchr_iter(b'\n', self.row.as_slice().as_bytes()).count() as u64;
         let line = self.above + self.reader.position().line() - 1 - within;
-        let cells_of = |line: &str| line.bytes().filter(|it| *it == self.header.delimiter).count() + 1;
-        let holds_a_row = |cell: &str| cell.split_inclusive('\n').skip(1).any(|it| it.ends_with('\n') && cells_of(it) >= self.header.cells.len());
+        let cells_of =
+            |line: &str| line.bytes().filter(|it| *it == self.header.delimiter).count() + 1;
+        let holds_a_row = |cell: &str| {
+            cell.split_inclusive('\n')
+                .skip(1)
+                .any(|it| it.ends_with('\n') && cells_of(it) >= self.header.cells.len())
+        };
         if within > 0 && self.columns.is_about_people && self.row.iter().any(holds_a_row) {
             return Err(format!("line {line}: a quote opens here and takes in what look like other rows; remove it, or that cell's line breaks").into());
         }

@@ -77,7 +77,8 @@ impl AddArgs {
         let columns = Columns {
             texts: [&self.user, &self.by, &None].map(Clone::clone),
             value: self.column.clone(),
-            reading: self.reading, is_about_people: false,
+            reading: self.reading,
+            is_about_people: false,
         };
         let has_file = self.file.is_some()
             || [&self.column, &self.by, &self.user].iter().any(|it| it.is_some());

@@ -32,6 +32,8 @@ pub struct KubernetesArgs {
     #[arg(long, value_name = "HEX|FILE", default_value = UPGRADE_KEY_FILE, conflicts_with = "policy")]
     upgrade_key: PathBuf,
     #[command(flatten)]
+    tcb: samovar_options::TcbOptions,
+    #[command(flatten)]
     contributors: Contributors,
     #[command(flatten)]
     kubernetes: KubernetesOptions,
@@ -59,7 +61,11 @@ impl KubernetesArgs {
         let token_argument = token.map_or("--open".into(), |it| format!("--token={it}"));
         let fleet = Fleet {
             service: "aggregate",
-            arguments: arguments.into_iter().chain([policy_argument, token_argument]).collect(),
+            arguments: arguments
+                .into_iter()
+                .chain([policy_argument, token_argument])
+                .chain(self.tcb.arguments())
+                .collect(),
             ports: vec![Port { name: "tls", number: PORT, is_public: true }],
             offered_at: vec![PORT],
             files: policy.map(|text| (POLICY, text)).into_iter().collect(),

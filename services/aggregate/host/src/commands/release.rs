@@ -242,7 +242,8 @@ impl RunArgs {
         let columns = Columns {
             texts: [&args.time, &args.user, &args.by].map(Clone::clone),
             value: self.column.clone(),
-            reading: self.reading, is_about_people: true,
+            reading: self.reading,
+            is_about_people: true,
         };
         Ok(Job { args, plan, calendar: Calendar::new(args)?, declared: keys(&args.keys)?, columns })
     }

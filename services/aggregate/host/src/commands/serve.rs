@@ -12,6 +12,7 @@ use samovar_launch::{
 };
 
 use super::owner;
+use samovar_attest::Policy;
 use samovar_host::Payloads;
 use samovar_launch::Program;
 use samovar_options::policy;
@@ -34,6 +35,8 @@ struct Deployment {
     /// half, or its file, which is made if it is missing
     #[arg(long, value_name = "HEX|FILE", default_value = UPGRADE_KEY_FILE, conflicts_with = "policy")]
     upgrade_key: PathBuf,
+    #[command(flatten)]
+    tcb: samovar_options::TcbOptions,
 }
 
 impl Deployment {
@@ -62,9 +65,16 @@ impl Deployment {
             (None, None) if on == Place::Native => String::new(),
             (None, None) => {
                 let simulated = if on == Place::SIM { "allow-simulated = true\n" } else { "" };
-                format!("{simulated}upgrade-key = \"{}\"\n", upgrade_key(&self.upgrade_key)?)
+                let tcb = self.tcb.over(Policy::default()).tcb_lines();
+                format!("{simulated}{tcb}upgrade-key = \"{}\"\n", upgrade_key(&self.upgrade_key)?)
             }
         };
+        let own = Policy::from_toml(&policy).map_err(Error::usage)?;
+        if on != Place::Native && self.tcb.over(own.clone()) != own {
+            return Err(Error::usage(
+                "the server's policy says otherwise about the TCB; put the change in a file, for `aggregate upgrade --policy`",
+            ));
+        }
         Ok(Launch { policy, manifest, ..launch })
     }
 }

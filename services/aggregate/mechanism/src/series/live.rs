@@ -69,7 +69,13 @@ impl Live {
             exact: vec![[0; 2]; keys].into(),
         };
         let (main, recovery) = (part(1.0 - FOR_RECOVERY, STEPS[0]), part(FOR_RECOVERY, STEPS[1]));
-        Ok(Self { main, recovery, seeds: Seeds::new(seed), since_step: Noisy::zero(keys), stored: None })
+        Ok(Self {
+            main,
+            recovery,
+            seeds: Seeds::new(seed),
+            since_step: Noisy::zero(keys),
+            stored: None,
+        })
     }
 
     /// Adds a row, or nothing if there is no such key. Time and memory accesses show only whether
@@ -93,7 +99,9 @@ impl Live {
         let stored = *self.stored.get_or_insert(added.variances.map(|it| it * STORED_VARIANCE));
         let variances = [0, 1].map(|at| (stored[at] - self.since_step.variances[at]).max(0.0));
         let mut noise = Gaussian::new(PADDING_SHIFT, self.seeds.next());
-        let mut draw = |variance: f64| noise.sample() as f64 / Gaussian::scale(PADDING_SHIFT) * variance.sqrt();
+        let mut draw = |variance: f64| {
+            noise.sample() as f64 / Gaussian::scale(PADDING_SHIFT) * variance.sqrt()
+        };
         let padded = |sums: &Sums| [0, 1].map(|at| sums[at] + draw(variances[at]));
         let sums = self.since_step.sums.iter().map(padded).collect();
         Noisy { sums, variances: [0, 1].map(|at| stored[at].max(self.since_step.variances[at])) }

@@ -18,7 +18,7 @@ pub struct Allowances {
     /// A signer whose every enclave you trust
     #[arg(long, value_name = "HEX")]
     mrsigner: Option<Digest>,
-    /// A TCB state besides UpToDate, such as SWHardeningNeeded; may be repeated
+    /// A TCB state besides a fully patched one, such as OutOfDate; may be repeated
     #[arg(long, value_name = "STATUS", value_delimiter = ',')]
     allow_tcb: Vec<TcbStatus>,
     /// The oldest TCB evaluation by which the servers may judge one another

@@ -10,6 +10,7 @@ use samovar_launch::{Place, Program, UPGRADE_KEY_FILE, is_loopback, upgrade_key}
 use samovar_messaging_client::{Account, random};
 use samovar_messaging_protocol::routing::Limits;
 use samovar_messaging_protocol::{Code, Manifest, Role, Server};
+use samovar_options::TcbOptions;
 
 use super::read_manifest;
 
@@ -30,6 +31,8 @@ pub struct InitArgs {
     /// Take all settings from this manifest, and pin this release's image for them
     #[arg(long, value_name = "FILE", conflicts_with = "Settings")]
     from: Option<PathBuf>,
+    #[command(flatten)]
+    tcb: TcbOptions,
     #[command(flatten)]
     settings: Settings,
 }
@@ -115,17 +118,18 @@ impl InitArgs {
     pub fn run(self, program: Program) -> Result<()> {
         match &self.from {
             Some(path) => {
-                let manifest = read_manifest(path)?;
+                let mut manifest = read_manifest(path)?;
+                manifest.policy = self.tcb.over(manifest.policy);
                 let on = self.on.unwrap_or(super::place_of(&manifest));
                 write(&pinned(manifest, on, program)?, on, &self.output, program)
             }
-            None => self.settings.write(Place::chosen(self.on)?, &self.output, program),
+            None => self.settings.write(Place::chosen(self.on)?, &self.tcb, &self.output, program),
         }
     }
 }
 
 impl Settings {
-    pub fn write(&self, on: Place, path: &Path, program: Program) -> Result<()> {
+    pub fn write(&self, on: Place, tcb: &TcbOptions, path: &Path, program: Program) -> Result<()> {
         let is_reachable = self.server.iter().any(|it| !is_loopback(&it.address));
         let is_closed = self.closed || is_reachable && !self.open;
         let priorities = if is_closed && self.code.is_empty() { &[1] } else { &self.code[..] };
@@ -158,7 +162,7 @@ impl Settings {
             open_to_all: self.open,
             token: self.token_limits,
             id: self.id_limits,
-            policy: Policy::default(),
+            policy: tcb.over(Policy::default()),
             codes: codes
                 .iter()
                 .map(|(code, priority)| Code { hash: Code::hash_of(code), priority: *priority })
@@ -206,5 +210,12 @@ fn write(manifest: &Manifest, on: Place, path: &Path, program: Program) -> Resul
     let heap = samovar_image::Size(super::launch(program, manifest)?.heap_size);
     let servers = samovar_command::text::count(manifest.servers.len(), "server");
     print(format_args!("wrote {}: {servers} on {on}, each with a heap of {heap}", path.display()));
+    if on == Place::SGX && !manifest.policy.allow_tcb.contains(&samovar_attest::TcbStatus::UpToDate)
+    {
+        let advisories = samovar_attest::MITIGATED_ADVISORIES.join(", ");
+        samovar_command::tell(format_args!(
+            "servers may be SWHardeningNeeded for {advisories}, which this image mitigates"
+        ));
+    }
     Ok(())
 }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use samovar_command::text::{count, shell_word};
 use samovar_command::{Error, Result, print, tell};
 use samovar_launch::{HardeningOption, News, Place, Program, Supervisor};
-use samovar_options::CostOption;
+use samovar_options::{CostOption, TcbOptions};
 
 use super::init::Settings;
 use super::read_manifest;
@@ -29,6 +29,8 @@ pub struct UpArgs {
     #[command(flatten)]
     cost: CostOption,
     #[command(flatten)]
+    tcb: TcbOptions,
+    #[command(flatten)]
     settings: Settings,
 }
 
@@ -45,7 +47,7 @@ impl UpArgs {
                     self.folder.display()
                 ))
             })?;
-            self.settings.write(on, &path, program)?;
+            self.settings.write(on, &self.tcb, &path, program)?;
         }
         let manifest = read_manifest(&path)?;
         let on = Place::chosen(super::asked_for(self.on, &manifest))?;

@@ -55,7 +55,7 @@ public final class SeriesContributor {
      */
     public void addAll(List<Row> rows, Consumer<Taken> each) throws IOException {
         var all = List.copyOf(rows);
-        all.forEach(row -> series.design().place(row.key));
+        all.forEach(row -> series.design().placeToSend(row.key));
         for (var first = 0; first < all.size(); first += BATCH) {
             synchronized (sent) {
                 send(all.subList(first, Math.min(first + BATCH, all.size())), each);
@@ -71,7 +71,7 @@ public final class SeriesContributor {
             var person = person(row);
             request.put(person.array())
                     .putInt(sent.count(person) + counted.getOrDefault(person, 0))
-                    .putInt(series.design().place(row.key))
+                    .putInt(series.design().placeToSend(row.key))
                     .putDouble(value(row));
             count(row, 1, counted);
         }

@@ -112,6 +112,11 @@ public final class SeriesDesign {
         return place;
     }
 
+    /** Holding back a row whose key the series lacks would show the host that key. */
+    int placeToSend(String key) {
+        return keys.isEmpty() || key.isEmpty() ? place(key) : keys.indexOf(key);
+    }
+
     /** Whether it publishes a sum or a mean, and so uses the rows' values. */
     public boolean hasValues() {
         return statistics.contains(Statistic.SUM) || statistics.contains(Statistic.MEAN);

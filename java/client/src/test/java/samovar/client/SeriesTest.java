@@ -78,8 +78,9 @@ class SeriesTest {
             assertRefused(
                     Reason.OVER_BUDGET, () -> client.openSeries("visits", BUDGET, token, sent));
             var visits = client.openSeries("visits", EXACT, token, sent);
-            var stray = List.of(new Row("ann", "Oslo", 1), new Row("ann", "Pune", 1));
+            var stray = List.of(new Row("ann", "Oslo", 1), new Row("ann", "", 1));
             assertThrows(IllegalArgumentException.class, () -> visits.addAll(stray, taken::add));
+            assertEquals(Taken.ADDED, visits.add(new Row("ann", "Pune", 1)));
             assertEquals(Taken.NOT_FINITE, visits.add(new Row("user 0", "Oslo")));
             visits.addAll(rows, taken::add);
         }

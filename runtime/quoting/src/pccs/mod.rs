@@ -1,5 +1,8 @@
-//! A client of Intel's Provisioning Certificate Caching Service, API version 4.
+//! A client of Intel's Provisioning Certificate Caching Service, API version 4, and of Intel's own service.
 
+mod pinned;
+
+use std::net::TcpStream;
 use std::path::PathBuf;
 use std::time::Duration;
 use std::{env, fs};
@@ -12,33 +15,40 @@ use samovar_attest::{
 use ureq::Agent;
 use ureq::http::{HeaderMap, Uri};
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
+use ureq::unversioned::resolver::DefaultResolver;
+use ureq::unversioned::transport::{ConnectProxyConnector, Connector, TcpConnector};
+use x509_cert::der::Decode;
+use x509_cert::ext::pkix::CrlDistributionPoints;
+use x509_cert::ext::pkix::name::{DistributionPointName, GeneralName};
 
 use crate::Error;
+use pinned::Pinned;
 
 const API: &str = "/sgx/certification/v4";
+/// Where Intel's package listens.
+const LOCAL: &str = "localhost:8081";
+const INTEL: &str = "api.trustedservices.intel.com";
 const TIMEOUT: Duration = Duration::from_secs(30);
 const LARGEST_BODY: u64 = 1 << 20;
 
 /// Where a PCCS is, and how to know it.
 #[derive(Clone, Debug)]
 pub struct Pccs {
-    /// Its address, with or without the API's path.
+    /// Its address, with or without the API's path. If it is empty, a PCCS on this machine is used if one
+    /// listens, and otherwise Intel's own service.
     pub url: String,
-    /// A PEM file of the CAs to trust for it, in place of the system's.
+    /// A PEM file of its own certificate or of the CAs to trust for it, in place of the system's.
     pub ca: Option<PathBuf>,
     /// Take any certificate. An impostor can then send stale collateral, but cannot forge any.
     pub any_certificate: bool,
 }
 
 impl Pccs {
-    /// Where Intel's package listens.
-    pub const DEFAULT_URL: &str = "https://localhost:8081";
-
     /// From `SAMOVAR_PCCS`, `SAMOVAR_PCCS_CA` and `SAMOVAR_PCCS_ANY_CERTIFICATE=true`.
     pub fn from_environment() -> Self {
         let variable = |name| env::var(name).ok().filter(|value| !value.is_empty());
         Self {
-            url: variable("SAMOVAR_PCCS").unwrap_or(Self::DEFAULT_URL.into()),
+            url: variable("SAMOVAR_PCCS").unwrap_or_default(),
             ca: variable("SAMOVAR_PCCS_CA").map(PathBuf::from),
             any_certificate: variable("SAMOVAR_PCCS_ANY_CERTIFICATE")
                 .is_some_and(|it| it == "true"),
@@ -60,18 +70,38 @@ impl Pccs {
 
     /// Whatever the service has for this kind of platform.
     pub fn fetch(&self, platform: PlatformKind) -> Result<Collateral, Error> {
+        if self.url.is_empty() {
+            // A certificate that the user gave is for a PCCS.
+            let is_local =
+                self.ca.is_some() || self.any_certificate || TcpStream::connect(LOCAL).is_ok();
+            return Self { url: if is_local { LOCAL } else { INTEL }.into(), ..self.clone() }
+                .fetch(platform);
+        }
         let api = self.api()?;
         let agent = self.agent(&api)?;
         let get = |path: &str| Response::get(&agent, format!("{api}/{path}"));
-        let tcb_info = get(&format!("tcb?fmspc={}", hex::encode_upper(platform.fmspc)))?;
-        let qe_identity = get("qe/identity")?;
+        // Without `early`, a flaw counts only a year after its fix. A PCCS that is filled by hand may lack it.
+        let newest = |path: &str| {
+            get(&format!("{path}update=early"))
+                .or_else(|error| unless_absent(error, || get(path.trim_end_matches(['?', '&']))))
+        };
+        let tcb_info = newest(&format!("tcb?fmspc={}&", hex::encode_upper(platform.fmspc)))?
+            .document("TCB-Info-Issuer-Chain")?;
+        let qe_identity = newest("qe/identity?")?;
         let pck_crl = get(&format!("pckcrl?ca={}&encoding=der", platform.ca))?;
+        // Intel's own service lacks it.
+        let from_the_root = || {
+            let url = distribution_point(&tcb_info.issuer_chain)
+                .ok_or_else(|| not_a_pccs(&api, "it has no list of revoked authorities"))?;
+            Response::get(&agent, url)
+        };
+        let root_ca_crl = get("rootcacrl").or_else(|error| unless_absent(error, from_the_root))?;
         let parts = CollateralParts {
-            tcb_info: tcb_info.document("TCB-Info-Issuer-Chain")?,
+            tcb_info,
             qe_identity: qe_identity.document("SGX-Enclave-Identity-Issuer-Chain")?,
             pck_crl_issuer_chain: pck_crl.chain("SGX-PCK-CRL-Issuer-Chain")?,
             pck_crl: pck_crl.revocation_list(),
-            root_ca_crl: get("rootcacrl")?.revocation_list(),
+            root_ca_crl: root_ca_crl.revocation_list(),
         };
         Collateral::from_parts(parts)
             .map_err(|_| not_a_pccs(&api, "its answers are not collateral"))
@@ -100,7 +130,14 @@ impl Pccs {
         if matches!(api.host(), Some("localhost" | "127.0.0.1" | "[::1]")) {
             config = config.proxy(None);
         }
-        Ok(config.build().into())
+        if self.ca.is_none() || self.any_certificate {
+            return Ok(config.build().into());
+        }
+        let connector =
+            ().chain(ConnectProxyConnector::default())
+                .chain(TcpConnector::default())
+                .chain(Pinned::to(self.roots()?));
+        Ok(Agent::with_parts(config.build(), connector, DefaultResolver::default()))
     }
 
     fn roots(&self) -> Result<Vec<Vec<u8>>, Invalid> {
@@ -118,6 +155,31 @@ impl Pccs {
     }
 }
 
+const ABSENT: &str = "check that the PCCS has this platform's collateral";
+
+/// Tries `otherwise` if the service answered that it has no such thing.
+fn unless_absent(
+    error: Error,
+    otherwise: impl FnOnce() -> Result<Response, Error>,
+) -> Result<Response, Error> {
+    if matches!(error, Error::Pccs { remedy: ABSENT, .. }) { otherwise() } else { Err(error) }
+}
+
+/// Where the last certificate of a chain says that its revocation list is.
+fn distribution_point(chain: &str) -> Option<String> {
+    let root =
+        x509_cert::Certificate::from_der(&decode_pem("CERTIFICATE", chain.as_bytes()).pop()?)
+            .ok()?;
+    let (_, CrlDistributionPoints(points)) = root.tbs_certificate().get_extension().ok()??;
+    match points.into_iter().next()?.distribution_point? {
+        DistributionPointName::FullName(names) => match names.first()? {
+            GeneralName::UniformResourceIdentifier(url) => Some(url.to_string()),
+            _ => None,
+        },
+        DistributionPointName::NameRelativeToCRLIssuer(_) => None,
+    }
+}
+
 struct Response {
     url: String,
     headers: HeaderMap,
@@ -128,11 +190,14 @@ impl Response {
     fn get(agent: &Agent, url: String) -> Result<Self, Error> {
         let failed = |cause: ureq::Error| {
             let remedy = match &cause {
-                ureq::Error::StatusCode(_) => "check that the PCCS has this platform's collateral",
-                _ if cause.to_string().contains("certificate") => {
-                    "give its CA with --pccs-ca or SAMOVAR_PCCS_CA, or use --pccs-any-certificate"
+                ureq::Error::StatusCode(400 | 404 | 461) => ABSENT,
+                ureq::Error::StatusCode(_) => {
+                    "check the log of the PCCS, and that it reaches Intel"
                 }
-                _ => "give a running PCCS with --pccs or SAMOVAR_PCCS",
+                _ if cause.to_string().contains("certificate") => {
+                    "give its certificate or its CA with SAMOVAR_PCCS_CA"
+                }
+                _ => "give a running PCCS with SAMOVAR_PCCS",
             };
             Error::Pccs { url: url.clone(), cause: cause.to_string(), remedy }
         };
