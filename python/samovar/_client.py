@@ -2,7 +2,6 @@
 
 import os
 import warnings
-import warnings
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path

@@ -5,7 +5,8 @@ use std::convert::Infallible;
 
 use minicbor::data::Tag;
 use minicbor::{Decoder, Encoder, encode};
-use miniz_oxide::inflate::decompress_to_vec_zlib_with_limit;
+use miniz_oxide::inflate::TINFLStatus;
+use miniz_oxide::inflate::core::{DecompressorOxide, decompress, inflate_flags};
 use sha2::{Digest as _, Sha256, Sha384, Sha512};
 
 use crate::{Collateral, CollateralParts, SignedDocument};
@@ -22,6 +23,8 @@ const INTEL_QUOTE: Tag = Tag::new(60000);
 const ENDORSEMENTS_VERSION: u32 = 1;
 /// As much as a TLS handshake could carry without compression.
 const LONGEST_ENDORSEMENTS: usize = 64 << 10;
+/// Each block of zlib costs its reader a set of tables, even if it is empty. Collateral has one or two.
+const MOST_BLOCKS: usize = 8;
 const KEY_CLAIM: &str = "pubkey-hash";
 
 /// Numbers from IANA's Named Information registry.
@@ -104,11 +107,28 @@ pub fn encode_packed_endorsements(collateral: &Collateral) -> Vec<u8> {
 
 pub(super) fn decode_endorsements(value: &[u8]) -> Option<Collateral> {
     match Decoder::new(value).bytes() {
-        Ok(packed) => decode_plain_endorsements(
-            &decompress_to_vec_zlib_with_limit(packed, LONGEST_ENDORSEMENTS).ok()?,
-        ),
+        Ok(packed) => decode_plain_endorsements(&unpack(packed)?),
         Err(_) => decode_plain_endorsements(value),
     }
+}
+
+/// A peer that has proved nothing sends this, so both its size and the work are bounded.
+fn unpack(mut packed: &[u8]) -> Option<Vec<u8>> {
+    let flags = inflate_flags::TINFL_FLAG_PARSE_ZLIB_HEADER
+        | inflate_flags::TINFL_FLAG_USING_NON_WRAPPING_OUTPUT_BUF
+        | inflate_flags::TINFL_FLAG_STOP_ON_BLOCK_BOUNDARY;
+    let mut state = Box::<DecompressorOxide>::default();
+    let (mut plain, mut len) = (vec![0; LONGEST_ENDORSEMENTS], 0);
+    for _ in 0..MOST_BLOCKS {
+        let (status, read, written) = decompress(&mut state, packed, &mut plain, len, flags);
+        (packed, len) = (packed.get(read..)?, len + written);
+        match status {
+            TINFLStatus::BlockBoundary => {}
+            TINFLStatus::Done => return Some(plain[..len].into()),
+            _ => return None,
+        }
+    }
+    None
 }
 
 fn decode_plain_endorsements(value: &[u8]) -> Option<Collateral> {
@@ -150,6 +170,18 @@ mod tests {
         assert_eq!(hex::encode(&evidence), format!("d9ea608241075833{expected}"));
         assert_eq!(decode_evidence(&evidence), Some((&[7][..], &claims[..])));
         assert_eq!(decode_evidence(&[evidence, vec![0]].concat()), None);
+    }
+
+    #[test]
+    fn packed_collateral_is_bounded_in_size_and_in_blocks() {
+        let pack = |plain: &[u8]| miniz_oxide::deflate::compress_to_vec_zlib(plain, 6);
+        let with_empty_blocks = |count| {
+            let packed = pack(b"tea");
+            [&packed[..2], &[0, 0, 0, 0xff, 0xff].repeat(count), &packed[2..]].concat()
+        };
+        assert_eq!(unpack(&with_empty_blocks(MOST_BLOCKS - 1)).unwrap(), b"tea");
+        assert_eq!(unpack(&with_empty_blocks(MOST_BLOCKS)), None);
+        assert_eq!(unpack(&pack(&[7; LONGEST_ENDORSEMENTS + 1])), None);
     }
 
     #[test]

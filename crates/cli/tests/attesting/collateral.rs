@@ -139,6 +139,12 @@ fn intels_own_service_gives_the_early_edition_and_leaves_one_list_to_the_root() 
     set(&desk, "update", "early");
     set(&desk, "like_intel", "yes");
     assert_eq!(fetch(), list);
+
+    // The same server under another name stands for a host that the root should not lead to.
+    let elsewhere =
+        Pccs { url: pccs.url.replace("127.0.0.1", "localhost"), ca: None, any_certificate: true };
+    let refusal = elsewhere.fetch(Quote::parse(&quote).unwrap().platform).err().unwrap();
+    assert!(refusal.to_string().contains("no list of revoked"), "{refusal}");
 }
 
 #[test]

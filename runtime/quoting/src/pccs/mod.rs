@@ -28,6 +28,7 @@ const API: &str = "/sgx/certification/v4";
 /// Where Intel's package listens.
 const LOCAL: &str = "localhost:8081";
 const INTEL: &str = "api.trustedservices.intel.com";
+const INTELS_LISTS: &str = "certificates.trustedservices.intel.com";
 const TIMEOUT: Duration = Duration::from_secs(30);
 const LARGEST_BODY: u64 = 1 << 20;
 
@@ -80,9 +81,14 @@ impl Pccs {
         let api = self.api()?;
         let agent = self.agent(&api)?;
         let get = |path: &str| Response::get(&agent, format!("{api}/{path}"));
+        let edition = match env::var("SAMOVAR_TCB_UPDATE").unwrap_or_default().as_str() {
+            "" | "early" => "early",
+            "standard" => "standard",
+            _ => Err(Invalid("SAMOVAR_TCB_UPDATE is wrong; make it early or standard".into()))?,
+        };
         // Without `early`, a flaw counts only a year after its fix. A PCCS that is filled by hand may lack it.
         let newest = |path: &str| {
-            get(&format!("{path}update=early"))
+            get(&format!("{path}update={edition}"))
                 .or_else(|error| unless_absent(error, || get(path.trim_end_matches(['?', '&']))))
         };
         let tcb_info = newest(&format!("tcb?fmspc={}&", hex::encode_upper(platform.fmspc)))?
@@ -91,9 +97,19 @@ impl Pccs {
         let pck_crl = get(&format!("pckcrl?ca={}&encoding=der", platform.ca))?;
         // Intel's own service lacks it.
         let from_the_root = || {
-            let url = distribution_point(&tcb_info.issuer_chain)
-                .ok_or_else(|| not_a_pccs(&api, "it has no list of revoked authorities"))?;
-            Response::get(&agent, url)
+            // Nothing has vouched for that certificate yet, so it may not send this machine anywhere else.
+            let is_intels =
+                |url: &Uri| url.scheme_str() == Some("https") && url.host() == Some(INTELS_LISTS);
+            match distribution_point(&tcb_info.issuer_chain).and_then(|it| it.parse::<Uri>().ok()) {
+                Some(url) if url.authority() == api.authority() => {
+                    Response::get(&agent, url.to_string())
+                }
+                Some(url) if is_intels(&url) => {
+                    let public = Self { ca: None, any_certificate: false, ..self.clone() };
+                    Response::get(&public.agent(&url)?, url.to_string())
+                }
+                _ => Err(not_a_pccs(&api, "it has no list of revoked authorities")),
+            }
         };
         let root_ca_crl = get("rootcacrl").or_else(|error| unless_absent(error, from_the_root))?;
         let parts = CollateralParts {

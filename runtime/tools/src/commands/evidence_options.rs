@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use samovar_attest::tls::rustls::pki_types::CertificateDer;
-use samovar_attest::{Collateral, Quote, Time, decode_pem};
+use samovar_attest::{Collateral, Quote, Refusal, Time, decode_pem};
 use samovar_command::text::one_line;
 use samovar_command::{Error, Result, input};
 use samovar_quoting::Pccs;
@@ -53,14 +53,16 @@ impl PccsOptions {
         }
     }
 
-    pub fn fetch(&self, quote: &Quote, now: Time) -> Result<Collateral> {
-        self.pccs().collateral_for(quote, now).map_err(|error| match error {
-            samovar_quoting::Error::Invalid(cause) => Error::usage(one_line(&cause.0)),
-            _ => Error::failed(
+    /// Collateral that is not genuine, or does not fit, is a verdict and not an error.
+    pub fn fetch(&self, quote: &Quote, now: Time) -> Result<Result<Collateral, Refusal>> {
+        self.pccs().collateral_for(quote, now).map(Ok).or_else(|error| match error {
+            samovar_quoting::Error::Refused(refusal) => Ok(Err(refusal)),
+            samovar_quoting::Error::Invalid(cause) => Err(Error::usage(one_line(&cause.0))),
+            _ => Err(Error::failed(
                 one_line(&error.to_string())
                     .replace("SAMOVAR_PCCS_CA", "--pccs-ca")
                     .replace("SAMOVAR_PCCS", "--pccs"),
-            ),
+            )),
         })
     }
 }

@@ -108,10 +108,13 @@ pub fn examine(machine: &Machine) -> Vec<Finding> {
     findings
 }
 
-/// An error has its remedy after its last bracket or its first semicolon.
+/// An error has its remedy after its last bracket or its first semicolon. So has a success
+/// that holds only under another policy.
 fn trial(outcome: Option<&Result<String, String>>) -> Verdict {
     match outcome {
-        Some(Ok(found)) => ok(found),
+        Some(Ok(found)) => {
+            found.split_once("; ").map_or_else(|| ok(found), |it| limited(it.0, it.1))
+        }
         Some(Err(error)) => {
             let end =
                 error.rfind("); ").map(|it| it + 1).or(error.find("; ")).unwrap_or(error.len());

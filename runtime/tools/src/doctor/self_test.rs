@@ -33,11 +33,18 @@ fn require(holds: bool, otherwise: &str) -> Outcome<()> {
     })
 }
 
-/// Paths and addresses can name a user, a host or a password.
+/// Paths and addresses can name a user, a host or a password, and so can what follows these words.
+const BEFORE_A_NAME: [&str; 4] = ["group", "user", "-aG", "host"];
+
 fn without_names(message: &str) -> String {
-    let words = message
-        .split(' ')
-        .map(|it| if it.contains(['/', '@']) && !it.starts_with("/dev/") { "…" } else { it });
+    let mut before = "";
+    let words = message.split(' ').map(|word| {
+        let core = word.trim_matches(|it: char| !it.is_alphanumeric());
+        let is_address = core.contains(['.', ':']) && core.parse::<f64>().is_err();
+        let is_path = word.contains(['/', '@']) && !word.starts_with("/dev/");
+        let follows_a_cue = BEFORE_A_NAME.contains(&std::mem::replace(&mut before, word));
+        if is_address || is_path || follows_a_cue { "…" } else { word }
+    });
     Vec::from_iter(words).join(" ")
 }
 
@@ -119,11 +126,8 @@ impl SelfTest {
         self.step("threads", |_| gives("threads", "14"))?;
         self.step("a fault", |_| {
             let said = trial.enclave("fault").err().unwrap_or_default();
-            require(
-                said.contains("stack") || said.contains("fault"),
-                "an overflow of the stack was not reported",
-            )
-            .map(|()| String::new())
+            require(said.contains("stack overflow"), "an overflow of the stack was not reported")
+                .map(|()| String::new())
         })?;
         self.step("sealing", |_| {
             let sealed = trial.enclave("seal tea")?;
@@ -192,4 +196,18 @@ pub(crate) fn run(
     (test.report["passed"], test.report["steps"]) = (outcome.is_ok().into(), test.steps.into());
     file.write(format!("{:#}\n", test.report))?;
     outcome.map_err(Error::failed)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::without_names;
+
+    #[test]
+    fn the_file_names_no_host_user_or_group() {
+        let said = "pccs.corp.example:8081 and 10.1.2.3 failed in 1.5 s; /dev/sgx_enclave has the group lab7 (see /home/x)";
+        assert_eq!(
+            without_names(said),
+            "… and … failed in 1.5 s; /dev/sgx_enclave has the group … (see …"
+        );
+    }
 }

@@ -136,9 +136,15 @@ impl Trial {
         })?)
         .map_err(text)?;
         let status = verdict["tcb_status"].as_str().unwrap_or_default();
-        Ok(format!(
+        let found = format!(
             "{status} by evaluation {}, with the advisories {}",
             verdict["tcb_evaluation"], verdict["advisories"]
-        ))
+        );
+        Ok(match self.run("verify quote.bin --any-enclave --allow-simulated") {
+            Ok(_) => found,
+            Err(_) => format!(
+                "{found}, which the default policy refuses; update the firmware, or give --allow-tcb {status}"
+            ),
+        })
     }
 }

@@ -94,8 +94,10 @@ impl VerifyArgs {
             Ok(quote) => quote,
             Err(refusal) => return Ok(Err(refusal)),
         };
-        let collateral = collateral.map_or_else(|| self.pccs.fetch(&quote, now), Ok)?;
-        Ok(verify(&quote, &collateral, now, policy).and_then(|evidence| {
+        let collateral =
+            collateral.map_or_else(|| self.pccs.fetch(&quote, now), |it| Ok(Ok(it)))?;
+        Ok(collateral.and_then(|collateral| {
+            let evidence = verify(&quote, &collateral, now, policy)?;
             statement.map_or(Ok(()), |statement| evidence.check_statement(&statement))?;
             self.check_is_pinned(evidence, policy)
         }))
@@ -129,7 +131,10 @@ impl VerifyArgs {
             Ok((self.check_is_pinned(verifier.verify(&chain, now)?, policy)?, chain))
         });
         if let Some(Ok(quote)) = verifier.quote_without_collateral().map(Quote::parse) {
-            return self.certificates(get, Some(self.pccs.fetch(&quote, now)?), now, policy);
+            return match self.pccs.fetch(&quote, now)? {
+                Ok(collateral) => self.certificates(get, Some(collateral), now, policy),
+                Err(refusal) => Ok(Err(refusal)),
+            };
         }
         if let (Ok((_, chain)), Some(path)) = (&verdict, &self.export_cert) {
             let inputs =
