@@ -11,7 +11,9 @@ use samovar_messaging_protocol::routing::Node;
 
 fuzz_target!(|bytes: &[u8]| {
     let text = String::from_utf8_lossy(bytes);
-    if let Ok(application) = parse(&text).and_then(|it| Descriptor::from_value(&it)) {
+    if let Ok(application) =
+        parse(&text, "app.yaml".as_ref()).and_then(|it| Descriptor::from_value(&it))
+    {
         application.graph();
     }
     if let Ok(manifest) = Manifest::from_toml(&text) {

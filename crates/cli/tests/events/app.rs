@@ -127,8 +127,11 @@ impl App {
 
     /// The processes of a node's modules.
     pub fn processes(&self, node: usize) -> Vec<String> {
-        let id = self.nodes[node].0.0.id();
-        let children = fs::read_to_string(format!("/proc/{id}/task/{id}/children")).unwrap();
-        children.split_whitespace().map(String::from).collect()
+        children(&self.nodes[node].0.0.id().to_string())
     }
+}
+
+pub fn children(id: &str) -> Vec<String> {
+    let children = fs::read_to_string(format!("/proc/{id}/task/{id}/children")).unwrap();
+    children.split_whitespace().map(String::from).collect()
 }

@@ -20,13 +20,7 @@ impl Browser {
     pub fn open(address: &str) -> Self {
         let (profile, mut command) = (tempfile::tempdir().unwrap(), Command::new("sh"));
         command.args(["-c", "exec chromium \"$@\" 3<&0 4>&1 >/dev/null 2>&1 </dev/null", "sh"]);
-        command.args([
-            "--headless",
-            "--no-sandbox",
-            "--disable-gpu",
-            "--remote-debugging-pipe",
-            "--ignore-certificate-errors",
-        ]);
+        command.args(["--headless", "--no-sandbox", "--disable-gpu", "--remote-debugging-pipe"]);
         command.args([
             "--no-proxy-server",
             "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
@@ -37,9 +31,40 @@ impl Browser {
             Background(command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap());
         let answers = BufReader::new(process.0.stdout.take().unwrap());
         let mut browser = Self { process, answers, session: None, asked: 0, _profile: profile };
-        let page = browser.ask("Target.createTarget", json!({"url": address}))["targetId"].take();
-        browser.session = Some(browser.ask("Target.attachToTarget", json!({"targetId": page, "flatten": true}))["sessionId"].take());
+        browser.open_tab(address);
+        browser.accept_certificate();
         browser
+    }
+
+    /// All that follows is about this tab.
+    pub fn open_tab(&mut self, address: &str) {
+        self.session = None;
+        let page = self.ask("Target.createTarget", json!({"url": address}))["targetId"].take();
+        let attached =
+            self.ask("Target.attachToTarget", json!({"targetId": page, "flatten": true}));
+        self.session = Some(attached["sessionId"].clone());
+    }
+
+    /// Waits for the browser's warning, and goes past it as a user does.
+    pub fn accept_certificate(&mut self) {
+        self.wait_for("proceed-link", |_| true);
+        eventually("the page", || {
+            self.click("proceed-link");
+            self.evaluate("document.getElementById('state') !== null").as_bool().filter(|it| *it)
+        });
+    }
+
+    pub fn go_to(&mut self, address: &str) {
+        self.ask("Page.navigate", json!({"url": address}));
+    }
+
+    pub fn type_into(&mut self, id: &str, text: &str) {
+        self.evaluate(&format!("document.getElementById('{id}').select()"));
+        self.ask("Input.insertText", json!({"text": text}));
+    }
+
+    pub fn wait_until(&mut self, condition: &str) {
+        eventually(condition, || self.evaluate(condition).as_bool().filter(|it| *it));
     }
 
     fn ask(&mut self, method: &str, parameters: Value) -> Value {

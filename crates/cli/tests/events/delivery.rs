@@ -101,28 +101,38 @@ fn a_flood_from_a_stranger_only_delays_a_module() {
 }
 
 #[test]
-fn after_a_crash_the_unacknowledged_range_is_reported_and_the_rest_goes_on() {
-    let app = App::with_nodes(chain("sim", &["source", "sink"], "aes"), "sim");
+fn after_a_crash_what_the_sender_holds_is_delivered_unless_it_is_discarded() {
+    let app = App::with_nodes(chain("sim", &["source", "middle", "sink"], "aes"), "sim");
     app.deploy();
     app.make("source", "make", 5);
-    let counts = |line: &str| line.split_whitespace().filter(|it| *it == "5").count();
-    eventually("the acknowledgements", || {
-        app.run("status").succeeded().lines().any(|it| counts(it) == 3).then_some(())
-    });
-    Command::new("kill").arg("-KILL").args(app.processes(1)).ran().succeeded();
-    eventually("the node to notice", || app.processes(1).is_empty().then_some(()));
-    app.make("source", "make", 3);
+    for (connect, said, arrived) in [
+        ("connect", "source's events 5 to 7 were not acknowledged, and go to the new middle", 3),
+        ("connect --discard", "source's events 5 to 7 were not acknowledged, and may not have", 0),
+    ] {
+        let before = eventually("the acknowledgements", || {
+            let status = app.run("status").succeeded().to_owned();
+            let counts = |line: &&str| line.split_whitespace().filter(|it| *it == "5").count() == 3;
+            (status.lines().filter(counts).count() == 2).then(|| app.number("sink", "report"))
+        });
+        Command::new("kill").arg("-KILL").args(app.processes(1)).ran().succeeded();
+        eventually("the node to notice", || app.processes(1).is_empty().then_some(()));
+        app.make("source", "make", 3);
+        let status = app.run("status");
+        assert!(
+            status.ended(1, &[]).stdout.contains("events 5 to 7")
+                && status.stdout.contains("has ended"),
+            "{status:?}"
+        );
 
-    let loss = "source's events 5 to 7 were not acknowledged";
-    let status = app.run("status");
-    assert!(
-        status.ended(1, &[]).stdout.contains(loss) && status.stdout.contains("has ended"),
-        "{status:?}"
-    );
-    app.run("deploy").ended(0, &["source is running", "loaded sink"]);
-    app.run("attest").succeeded();
-    app.run("connect").ended(0, &[loss]);
-    app.make("source", "make", 2);
-    eventually("new events", || (app.number("sink", "report") == 2).then_some(()));
+        app.run("deploy").ended(0, &["source is running", "loaded middle"]);
+        app.run("attest").succeeded();
+        app.run(connect).ended(0, &[said]);
+        app.make("source", "make", 2);
+        // What the new instance passes on reaches the sink too.
+        eventually("the events", || {
+            (app.number("sink", "report") == before + arrived + 2).then_some(())
+        });
+        assert_eq!(app.number("middle", "report"), arrived + 2);
+    }
     app.run("status").succeeded();
 }

@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::json;
 
 use super::app::{App, chain};
-use crate::support::{Run, outside, samovar};
+use crate::support::{Run, outside, samovar, write_files};
 
 #[test]
 fn the_originals_descriptors_are_valid_and_nothing_is_written_beside_them() {
@@ -100,4 +100,33 @@ fn yamls_words_for_yes_and_no_are_names_except_where_a_flag_is_wanted() {
     assert!(["Yes", "on"].iter().all(|it| graph(it).succeeded() == plain.stdout));
     graph("no").refused(&["connections[0]", "missing"]);
     graph("maybe").refused(&["connections[0].direct", "true or false"]);
+}
+
+#[test]
+fn a_json_file_is_never_said_to_be_yaml() {
+    let app = App::new(json!({}));
+    fs::write(app.path("app.JSON"), "\"nodes\": [],\n}").unwrap();
+    app.samovar("events check app.JSON").ran().refused(&["mend the JSON"]);
+}
+
+#[test]
+fn a_built_in_module_never_stands_in_for_one_whose_workspace_was_forgotten() {
+    let mut app = App::new(chain("native", &["gateway", "button"], "aes"));
+    app.descriptor["modules"][0]["folder"] = "gateway".into();
+    app.run("deploy").refused(&["if gateway is your own module", "--workspace", "no output"]);
+    app.descriptor["modules"][1]["folder"] = "button".into();
+    assert_eq!(app.run("check").ended(0, &[]).stderr, "");
+    app.descriptor["connections"] = json!([]);
+    app.run("deploy").refused(&["give the --workspace that holds button"]);
+
+    app.descriptor["modules"].as_array_mut().unwrap().pop();
+    app.run("build").succeeded();
+    write_files(&app.path("src/gateway"), &[("Cargo.toml", "# samovar-events-sdk\n[")]);
+    app.run("deploy").refused(&["may be yours or the built-in one", "--workspace ./src"]);
+    app.run("build --workspace scr").refused(&["no folder scr"]);
+    // The workspace holds for the commands that follow.
+    for verb in ["build --workspace src", "build"] {
+        app.run(verb).ended(1, &["gateway does not build"]);
+    }
+    app.run("build --workspace .").succeeded();
 }

@@ -1,12 +1,11 @@
-//! The smart home: its API, its page, and its LEDs.
+//! The smart home: its API and its LEDs.
 
 use std::process::Command;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::app::{App, started};
-use super::browser::Browser;
-use crate::support::{Background, Run, eventually, installed};
+use crate::support::{Run, eventually, installed};
 
 /// The status code and the body, from a client that checks the certificate in the folder.
 pub fn fetch(
@@ -35,48 +34,6 @@ pub fn fetch(
     let mut text =
         curl.args(body.iter().flat_map(|it| ["--data", it])).ran().succeeded().to_owned();
     (text.split_off(text.len() - 3), text)
-}
-
-fn demo(app: &App) -> (Background, String) {
-    let (demo, text) = started(&mut app.samovar("events demo . --port 0"), "is up");
-    (demo, text.lines().find_map(|it| it.strip_prefix("address: ")).unwrap().into())
-}
-
-#[test]
-fn the_page_shows_the_switch_the_leds_and_the_temperature_live() {
-    if !installed("chromium") {
-        return;
-    }
-    let app = App::new(Value::Null);
-    let (mut demo, address) = demo(&app);
-    let mut browser = Browser::open(&address);
-    browser.wait_for("state", |it| it == "Live");
-    for (switch, led) in [("On", "LED lit"), ("Off", "LED dark")] {
-        browser.click("toggle-switch");
-        browser.wait_for("switch", |it| it == switch);
-        browser.wait_for("switch-led-text", |it| it == led);
-    }
-    let degrees = |text: &str| text.trim_end_matches(" °C").parse::<f32>().unwrap();
-    browser.wait_for("temperature", |it| degrees(it) > 10.0);
-    browser.click("set");
-    browser.wait_for("heating", |it| it == "Heater on, keeping 21.0 °C");
-    browser.wait_for("heating-led-text", |it| it == "LED lit");
-    let first = degrees(&browser.wait_for("temperature", |_| true));
-    browser.wait_for("temperature", |it| degrees(it) > first);
-    let foreign = "performance.getEntriesByType('resource').filter(it => !it.name.startsWith(location.origin)).length";
-    assert_eq!(
-        (browser.evaluate(foreign), browser.evaluate("location.hash")),
-        (json!(0), json!(""))
-    );
-
-    app.samovar("events update --module web home.yaml").ran().succeeded();
-    eventually("the page to come back", || {
-        browser.click("toggle-switch");
-        (browser.wait_for("switch-led-text", |_| true) == "LED lit").then_some(())
-    });
-    Command::new("kill").args(["-INT", &demo.0.id().to_string()]).ran();
-    assert_eq!(demo.status(), 0);
-    browser.wait_for("state", |it| it.contains("cannot be reached"));
 }
 
 #[test]

@@ -157,8 +157,10 @@ fn users_modules_pass_every_event_once_and_in_order_while_they_are_updated() {
     app.run("update --module msp").ended(1, &["msp gets no keys", "another key", "called off"]);
     app.make("source", "make", 1);
     app.expect("sink", 121);
-    app.run("call --module arm --entry fail").ended(1, &["arm is not running"]);
-    assert!(app.run("status").ended(1, &[]).stdout.contains("has ended"));
+    app.run("call --module arm --entry fail").ended(1, &["arm has ended"]);
+    eventually("arm to be brought back", || (app.run("status").status == 0).then_some(()));
+    app.make("source", "make", 1);
+    app.expect("sink", 122);
 }
 
 #[test]
@@ -170,16 +172,33 @@ fn a_violation_resets_the_board_which_can_then_be_used_again() {
     app.descriptor["modules"][1]["node"] = "spy_node".into();
     app.descriptor["nodes"].as_array_mut().unwrap().pop();
     let _up = started(&mut app.command("up"), "is up");
+    let victim = app.state()["modules"]["victim"]["number"].clone();
     // The victim came second, so it is in slot 2.
-    app.run("call --module spy --entry peek --arg 1a00").ended(1, &["spy is not running"]);
-    app.run("call --module victim --entry report").ended(1, &["victim is not running"]);
+    app.run("call --module spy --entry peek --arg 1a00").ended(1, &["spy has ended"]);
+    eventually("both to be brought back", || (app.run("status").status == 0).then_some(()));
+    assert_ne!(app.state()["modules"]["victim"]["number"], victim);
     app.descriptor["connections"][0]["encryption"] = "aes".into();
-    app.run("deploy").succeeded();
-    app.run("attest").succeeded();
     app.run("connect").ended(1, &["Sancus has no AES"]);
     assert_eq!(app.number("victim", "report"), 0);
     fs::write(app.path("counter.c"), "int x = ;").unwrap();
     app.run("build").ended(1, &["spy does not build", "counter.c:1"]);
+}
+
+#[test]
+fn an_event_that_is_too_long_for_sancus_is_counted_and_holds_nothing_up() {
+    if !needs("clang and lld", Board::Sancus.check().is_ok()) {
+        return;
+    }
+    let mut app = chain_across(&[("source", "sim"), ("sink", "sancus")]);
+    let direct = json!({"name": "in", "direct": true, "to_module": "source", "to_input": "numbered", "encryption": "aes"});
+    app.descriptor["connections"].as_array_mut().unwrap().push(direct);
+    let _up = started(&mut app.command("up"), "is up");
+    app.run(&format!("output --connection in --arg {}", "00".repeat(33))).succeeded();
+    app.make("source", "make", 3);
+    app.expect("sink", 3);
+    assert!(
+        app.run("status").succeeded().contains("1 event left out, as sink takes at most 32 bytes")
+    );
 }
 
 #[test]

@@ -119,7 +119,7 @@ fn an_offer_that_was_altered_or_replaced_on_its_way_gives_no_keys() {
     let mut app = App::with_nodes(one_counter("sim"), "sim");
     let (mut offers, mut first) = (0, Vec::new());
     let meddler = move |mut frame: Vec<u8>| {
-        if let Some((ToNode::Manage(_), [0, ..])) = decode(&frame) {
+        if let Some((ToNode::Manage(_), [2, ..])) = decode(&frame) {
             offers += 1;
             if offers == 1 {
                 first = frame.clone();
@@ -134,7 +134,7 @@ fn an_offer_that_was_altered_or_replaced_on_its_way_gives_no_keys() {
         proxy::before(app.nodes[0].1, Arc::new(Mutex::new(meddler))).into();
     app.run("deploy").succeeded();
     app.run("attest").ended(1, &["gets no keys", "another deployer"]);
-    app.run("attest").ended(1, &["gets no keys", "vouches for something else"]);
+    app.run("attest").ended(1, &["gets no keys", "is to another offer"]);
     app.run("attest").succeeded();
 }
 

@@ -1,4 +1,4 @@
-//! Does what the page does: it watches on one connection, and presses the switch on another.
+//! A client of the home: it watches on one connection, and presses the switch on another.
 
 use std::io::{self, BufRead, BufReader, Write};
 use std::net::Ipv4Addr;

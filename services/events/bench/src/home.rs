@@ -40,6 +40,7 @@ impl Home {
         // A benchmark has no secret, and runs on whatever machine there is.
         deployer.policy.allow_tcb = samovar_attest::TcbStatus::ALL.into();
         deployer.is_quiet = true;
+        deployer.set_workspace(folder.path())?;
         if !modules.is_empty() {
             let (all, is_kept) =
                 (&mut deployer.descriptor, |name: &String| modules.contains(&name.as_str()));

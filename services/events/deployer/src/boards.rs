@@ -1,4 +1,4 @@
-//! What differs for modules on TrustZone and Sancus: their programs, their slots and their proofs.
+//! What differs for modules on TrustZone and Sancus: their programs and their slots.
 
 use std::path::PathBuf;
 
@@ -6,14 +6,11 @@ use samovar_attest::Digest;
 use samovar_command::{Error, Result};
 use samovar_events_devices::sancus::{self, Source};
 use samovar_events_devices::{Board, Program, SLOTS, Vendor, slot_of, trustzone};
-use samovar_events_protocol::device::{Proof, derive};
-use samovar_events_protocol::manage::Request;
-use samovar_events_protocol::{Keys, encode};
-use samovar_service::random;
 
+use super::Deployer;
 use super::build::Built;
+use super::sources::has_source;
 use super::state::ModuleKey;
-use super::{Deployer, Instance};
 use samovar_events_descriptor::Module;
 use samovar_events_node::boards::{explain, key_for};
 
@@ -81,7 +78,7 @@ impl Deployer {
     fn source_in_c<'a>(&self, module: &'a Module, files: &'a [PathBuf]) -> Result<Source<'a>> {
         let built_in = samovar_events_modules::find(&module.folder).map(|it| it.name);
         let built_in = built_in
-            .filter(|it| sancus::has_built_in(it) && !Self::has_source(self.workspace(), module));
+            .filter(|it| sancus::has_built_in(it) && !has_source(&self.workspace(), module));
         match (built_in, files.iter().find(|it| !it.is_file())) {
             (Some(name), missing) => {
                 missing.inspect(|it| {
@@ -101,16 +98,5 @@ impl Deployer {
             ))),
             (None, None) => Ok(Source::Files(files, &module.cflags)),
         }
-    }
-
-    /// The handshake with a module that has a key of its own.
-    pub(super) fn ask_for_proof(&mut self, instance: &Instance, own: &ModuleKey) -> Result<Keys> {
-        let offer = random();
-        let Proof { nonce, tag } = self.offer(instance, &encode(&Request::Offer(offer), &[]))?;
-        let (keys, expected) = derive(own.cipher, &own.key, &offer, &nonce);
-        // The offer is used once, so the time that this takes tells nothing of use.
-        (tag == expected).then_some(keys).ok_or_else(|| {
-            instance.refused("it is not the code that was built, or its node has another key; check `node_key` and `vendor_id`")
-        })
     }
 }

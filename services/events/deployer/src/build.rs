@@ -1,24 +1,24 @@
 //! From a module in a descriptor to its stamped program.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use samovar_attest::Digest;
 use samovar_command::{Error, Result};
 use samovar_events_devices::trustzone;
-use samovar_events_modules::{BUILT_IN, WEB};
+use samovar_events_modules::WEB;
 use samovar_events_node::boards::HasBoard;
 use samovar_events_protocol::Stamp;
 use serde_json::Value;
 
 use super::Deployer;
+use super::sources::{has_source, no_source};
 use super::state::ModuleKey;
-use samovar_events_descriptor::{Kind, Module, unknown};
+use samovar_events_descriptor::{Kind, Module};
 use samovar_events_node::boards::explain;
 
-#[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Mode {
-    #[default]
     Debug,
     Release,
 }
@@ -27,12 +27,12 @@ enum Mode {
 #[derive(clap::Args, Clone, Default)]
 #[command(about = None, long_about = None)]
 pub struct BuildOptions {
-    /// Cargo's profile, for modules that have a folder
-    #[arg(long, default_value = "debug")]
-    mode: Mode,
-    /// Where the modules' folders are [default: beside the descriptor]
+    /// Cargo's profile, for modules that have a folder; a debug build shows its host what it prints [default: release on sgx nodes, and debug on others]
+    #[arg(long)]
+    mode: Option<Mode>,
+    /// Where the modules' folders are [default: the last one given, or else beside the descriptor]
     #[arg(long, value_name = "DIR")]
-    workspace: Option<PathBuf>,
+    pub workspace: Option<PathBuf>,
 }
 
 /// A program that is ready to load.
@@ -75,20 +75,9 @@ impl Deployer {
         Ok(program)
     }
 
-    pub(super) fn workspace(&self) -> &Path {
-        self.build.workspace.as_deref().unwrap_or(&self.folder)
-    }
-
-    /// Whether the module has code of its own.
-    pub fn has_source(workspace: &Path, module: &Module) -> bool {
-        module.binary.is_some()
-            || workspace.join(&module.folder).join("Cargo.toml").is_file()
-            || module.files.iter().any(|it| workspace.join(it).is_file())
-    }
-
     /// With the name for its stamp.
     fn program<'a>(&self, module: &'a Module, kind: Kind) -> Result<(Vec<u8>, &'a str)> {
-        if Self::has_source(self.workspace(), module) {
+        if has_source(&self.workspace(), module) {
             let path = match &module.binary {
                 Some(binary) => self.workspace().join(binary),
                 None => self.compile(module, kind)?,
@@ -102,13 +91,8 @@ impl Deployer {
             }
             return Ok((std::fs::read(&path).map_err(unreadable)?, &module.name));
         }
-        let name =
-            samovar_events_modules::find(&module.folder).map(|it| it.name).ok_or_else(|| {
-                let folder = self.workspace().join(&module.folder);
-                let built_in =
-                    unknown("built-in module", &module.folder, BUILT_IN.iter().map(|it| it.name));
-                Error::usage(format!("{} has no Cargo.toml, and {built_in}", folder.display()))
-            })?;
+        let name = samovar_events_modules::find(&module.folder).map(|it| it.name);
+        let name = name.ok_or_else(|| no_source(&self.workspace(), module))?;
         let program = match (self.state.is_legacy, kind) {
             (true, _) if name == WEB => {
                 return Err(Error::usage("the module web has no legacy form; leave --legacy out"));
@@ -147,7 +131,8 @@ impl Deployer {
             "--message-format=json-render-diagnostics",
             &format!("--features={}", features.join(",")),
         ]);
-        cargo.args((self.build.mode == Mode::Release).then_some("--release"));
+        let is_release = self.build.mode.map_or(kind == Kind::Sgx, |it| it == Mode::Release);
+        cargo.args(is_release.then_some("--release"));
         let built = cargo.current_dir(folder).stderr(Stdio::inherit()).output();
         let built = built
             .map_err(|cause| Error::usage(format!("cannot start cargo ({cause}); install Rust")))?;

@@ -24,6 +24,17 @@ pub struct Site {
 
 /// Initialises the LEDs, and starts the web server with a new token.
 pub fn open(deployer: &mut Deployer, port: u16) -> Result<Site> {
+    open_with(deployer, port, hex::encode(samovar_service::random::<16>()))
+}
+
+/// Sets the home up again after some of its modules have been brought back. The site keeps its port
+/// and its token, and the devices are put as the gateway has them.
+pub fn reopen(deployer: &mut Deployer, site: &Site) -> Result<Site> {
+    let site = open_with(deployer, site.port, site.token.clone())?;
+    deployer.run("gateway", Role::Entry, "set_devices", &[]).map(|_| site)
+}
+
+fn open_with(deployer: &mut Deployer, port: u16, token: String) -> Result<Site> {
     let leds = deployer
         .descriptor
         .connections
@@ -32,7 +43,6 @@ pub fn open(deployer: &mut Deployer, port: u16) -> Result<Site> {
     for led in Vec::from_iter(leds.map(|it| it.name.clone())) {
         deployer.send(&led, Role::Input, &[0, 0])?;
     }
-    let token = hex::encode(samovar_service::random::<16>());
     let certificate = deployer.send(
         "init-server",
         Role::Handler,
@@ -45,5 +55,5 @@ pub fn open(deployer: &mut Deployer, port: u16) -> Result<Site> {
             _ => std::thread::sleep(Duration::from_millis(1)),
         }
     }
-    Err(Error::failed("the web server did not start; see its node's log"))
+    Err(Error::failed("the web server did not start; `samovar events logs` shows why"))
 }

@@ -1,16 +1,23 @@
 //! The trusted owner of an application. Each step can be run again, and then does what is left.
 
+mod attest;
 mod boards;
 mod build;
 mod calls;
 mod context;
+mod health;
 pub mod home;
+mod kept;
 mod legacy;
 mod load;
 mod local;
+mod logs;
 mod node;
+mod recover;
+mod sources;
 mod state;
 mod status;
+mod store;
 mod target;
 mod update;
 mod wiring;
@@ -25,6 +32,7 @@ use samovar_attest::{Digest, Policy};
 use samovar_command::text::one_line;
 use samovar_command::{Error, Result};
 use samovar_events_devices::sancus;
+use samovar_events_node::PATIENCE;
 use samovar_events_node::boards::HasBoard;
 use samovar_events_protocol::manage::{Channel, Command, Reply, Request};
 use samovar_events_protocol::node::{Order, Outcome, ToNode};
@@ -32,10 +40,12 @@ use samovar_events_protocol::{Cipher, Endpoint, Role, Side, decode, encode};
 
 pub use build::BuildOptions;
 pub use context::Context;
+pub use health::Health;
 pub use node::NodeLink;
 use samovar_events_descriptor::{Descriptor, Kind, unknown};
-use state::Store;
+pub use sources::{mistakes_in_built_ins, unknown_source};
 pub use state::{Format, Instance, State};
+use store::Store;
 pub use target::{Nodes, Purpose, Target};
 
 /// The counters that one run sets aside for its commands, before it uses any.
@@ -53,9 +63,13 @@ pub struct Deployer {
     pub policy: Policy,
     /// Whether to keep its progress to itself.
     pub is_quiet: bool,
+    /// Whether to drop the sealed state and the waiting events that a new instance would be given.
+    pub discards: bool,
+    /// How long to wait for each answer.
+    patience: Duration,
     context: Context,
-    /// The descriptor's.
-    folder: PathBuf,
+    /// The descriptor's, from the root.
+    path: PathBuf,
     store: Store,
     key: Ed25519SigningKey,
     counters: std::ops::Range<u64>,
@@ -67,33 +81,77 @@ pub struct Deployer {
 impl Deployer {
     /// Reads the target's descriptor, and locks and reads its state file.
     pub fn open(target: &Target, context: Context) -> Result<Self> {
+        let mut deployer = Self::new(target, context, true)?;
+        deployer.set_counters_aside().map(|()| deployer)
+    }
+
+    /// Reads both, and locks nothing. It can ask nodes, and cannot command modules or save.
+    pub fn observe(target: &Target, context: Context) -> Result<Self> {
+        Self::new(target, context, false)
+    }
+
+    fn new(target: &Target, context: Context, locks: bool) -> Result<Self> {
         let (descriptor, path, state_path) = target.read()?;
-        let (store, mut state) = Store::open(&state_path)?;
+        let mut store = Store { path: state_path, lock: None };
+        if locks {
+            store.lock(true)?;
+        }
+        let mut state = store.read()?;
         target.choose_nodes(&descriptor, &mut state)?;
-        let path = std::path::absolute(&path).map_err(Error::failed)?;
-        let beside = std::path::absolute(&state_path).map_err(Error::failed)?.with_file_name("");
-        state.descriptor = path.strip_prefix(beside).unwrap_or(&path).into();
-        // By the clock too, so that a state file from a backup does not repeat a nonce.
-        let first = state.counter.max(samovar_events_devices::clock());
-        state.counter = first.saturating_add(COUNTERS);
-        store.save(&state)?;
-        let key = Ed25519SigningKey::from_bytes(&*state.seed).map_err(Error::failed)?;
-        let (build, policy, is_quiet, links) = Default::default();
-        let (counters, folder) = (first..state.counter, path.with_file_name(""));
         Ok(Self {
+            key: signing_key(&state)?,
+            path: std::path::absolute(&path).map_err(Error::failed)?,
             descriptor,
             state,
-            build,
-            policy,
-            is_quiet,
+            build: BuildOptions::default(),
+            policy: Policy::default(),
+            is_quiet: false,
+            discards: false,
+            patience: PATIENCE,
             context,
-            folder,
             store,
-            key,
-            counters,
-            links,
+            counters: 0..0,
+            links: BTreeMap::new(),
             on_lines: Duration::ZERO,
         })
+    }
+
+    fn set_counters_aside(&mut self) -> Result<()> {
+        let beside = std::path::absolute(&self.store.path).map_err(Error::failed)?;
+        let path = self.path.strip_prefix(beside.with_file_name("")).unwrap_or(&self.path);
+        self.state.descriptor = path.into();
+        // By the clock too, so that a state file from a backup does not repeat a nonce.
+        let first = self.state.counter.max(samovar_events_devices::clock());
+        self.state.counter = first.saturating_add(COUNTERS);
+        self.save()?;
+        self.counters = first..self.state.counter;
+        Ok(())
+    }
+
+    /// Lets other deployers work.
+    pub fn unlock(&mut self) {
+        (self.store.lock, self.counters) = (None, 0..0);
+        self.hang_up();
+    }
+
+    /// Takes the lock and reads the state again. Unless it `waits`, it returns false if another
+    /// deployer is at work.
+    pub fn lock(&mut self, waits: bool) -> Result<bool> {
+        if !self.store.lock(waits)? {
+            return Ok(false);
+        }
+        self.refresh().and_then(|()| self.set_counters_aside()).map(|()| true)
+    }
+
+    /// Reads what other deployers have changed. A descriptor that is being edited, and so cannot be
+    /// read, stays as it was.
+    pub fn refresh(&mut self) -> Result<()> {
+        self.state = self.store.read()?;
+        self.key = signing_key(&self.state)?;
+        if let Ok(descriptor) = target::read_descriptor(&self.path) {
+            self.descriptor = descriptor;
+        }
+        Ok(())
     }
 
     /// Returns the key whose orders the application's nodes obey.
@@ -136,7 +194,8 @@ impl Deployer {
     /// A connection of the caller's own.
     pub fn link(&mut self, node: &str) -> Result<NodeLink> {
         let [address, _] = self.addresses(node)?;
-        NodeLink::open(&address, &self.key).map_err(|cause| unreachable(node, &address, &cause))
+        NodeLink::open(&address, &self.key, self.patience)
+            .map_err(|cause| unreachable(node, &address, &cause))
     }
 
     fn with_link<T>(
@@ -145,7 +204,8 @@ impl Deployer {
         work: impl FnOnce(&mut NodeLink, &Ed25519SigningKey) -> io::Result<T>,
     ) -> Result<T> {
         let [address, _] = self.addresses(node)?;
-        let link = self.links.remove(node).map_or_else(|| NodeLink::open(&address, &self.key), Ok);
+        let open = || NodeLink::open(&address, &self.key, self.patience);
+        let link = self.links.remove(node).map_or_else(open, Ok);
         let outcome = link.and_then(|mut link| {
             let result = work(&mut link, &self.key)?;
             self.links.insert(node.into(), link);
@@ -186,13 +246,16 @@ impl Deployer {
                 link.ask(&ToNode::Manage(instance.number), request)
             })
         };
-        match attempt().or_else(|_| attempt())? {
+        let started = std::time::Instant::now();
+        // Only a connection that broke is worth a second try, and not one that stayed silent.
+        let is_prompt = || started.elapsed() < node::GREETING;
+        match attempt().or_else(|cause| if is_prompt() { attempt() } else { Err(cause) })? {
             (Outcome::Done, answer) => {
                 self.count_on_line(&instance.node, &[request, &answer])?;
                 Ok(answer)
             }
             _ => Err(Error::failed(format!(
-                "{} is not running; see its node's log, and run `deploy`",
+                "{} has ended; `samovar events logs` shows why, and `update` loads it again",
                 instance.name
             ))),
         }
@@ -245,7 +308,16 @@ impl Deployer {
     }
 }
 
+fn signing_key(state: &State) -> Result<Ed25519SigningKey> {
+    Ed25519SigningKey::from_bytes(&*state.seed).map_err(Error::failed)
+}
+
 fn unreachable(node: &str, address: &str, cause: &io::Error) -> Error {
+    if node::is_silence(cause) {
+        return Error::failed(format!(
+            "the node {node} at {address} does not answer; check it and its modules, or start it again"
+        ));
+    }
     let remedy = if cause.kind() == io::ErrorKind::Other {
         ""
     } else {

@@ -1,20 +1,14 @@
-//! Loading, attesting and unloading.
+//! Loading and unloading.
 
-use graviola::key_agreement::x25519::{PrivateKey, PublicKey};
-use samovar_attest::{Collateral, Policy, Quote, TcbStatus, Time};
 use samovar_command::{Error, Result};
+use samovar_events_descriptor::Kind;
 use samovar_events_devices::slot_of;
-use samovar_events_protocol::manage::{
-    Command, Evidence, Reply, Request, derive_keys, offer, transcript,
-};
 use samovar_events_protocol::node::{Order, Outcome};
-use samovar_events_protocol::{Keys, decode, encode};
 use samovar_service::random;
-use serde::de::DeserializeOwned;
 
 use super::build::Built;
+use super::state::Program;
 use super::{Deployer, Instance};
-use samovar_events_descriptor::Kind;
 
 const PART: usize = 1 << 20;
 
@@ -29,13 +23,15 @@ impl Deployer {
 
     /// Loads each module that is not running, and unloads those that the descriptor has lost.
     pub fn deploy(&mut self, only: Option<&str>) -> Result<()> {
+        let is_new = |name: &String| !self.state.modules.contains_key(name);
+        self.check_sources(self.chosen(only)?.into_iter().filter(is_new))?;
         let is_lost = |it: &&Instance| only.is_none() && self.descriptor.module(&it.name).is_err();
         for lost in Vec::from_iter(self.state.modules.values().filter(is_lost).cloned()) {
             self.break_wires(|it| it.ports.iter().any(|port| port.module == lost.name))?;
             self.dismiss(&lost);
             self.order(&lost.node, &Order::Unload { instance: lost.number })?;
             self.state.modules.remove(&lost.name);
-            self.save()?;
+            self.replace_kept(&lost.name, None)?;
         }
         for name in self.chosen(only)? {
             if let Some(earlier) = self.state.modules.get(&name).cloned() {
@@ -50,24 +46,35 @@ impl Deployer {
             }
             let (mut instance, built) = self.prepare(&name, true)?;
             self.remember(&instance)?;
-            self.load(&mut instance, &built)?;
+            self.load(&mut instance, built.program)?;
             self.remember(&instance)?;
-            self.say(format_args!("loaded {name} on {}", instance.node));
+            let built_in = self.built_in(&name)?.map(|it| format!(", which is the built-in {it}"));
+            self.say(format_args!(
+                "loaded {name} on {}{}",
+                instance.node,
+                built_in.unwrap_or_default()
+            ));
         }
+        self.store.sweep(&self.state);
         Ok(())
     }
 
     /// Unless an earlier instance `is_replaced`, the two run side by side.
     pub(super) fn prepare(&self, name: &str, is_replaced: bool) -> Result<(Instance, Built)> {
-        let node = self.descriptor.module(name)?.node.clone();
+        self.check_sources([name.to_owned()])?;
+        let module = self.descriptor.module(name)?;
+        let (node, sealing) = (module.node.clone(), module.keeps_state.then(|| random().into()));
         let (number, keys, stamp) = match self.state.is_legacy {
             true => crate::legacy::identity(&self.state, &node),
             false => (u32::from_le_bytes(random()), None, self.public_key().0),
         };
         let built = self.build(name, stamp, is_replaced)?;
         let (slot, module_key) = built.on_board.clone().unzip();
-        let number =
-            slot.map_or(number, |slot| number - u32::from(slot_of(number)) + u32::from(slot));
+        let number = slot.map_or(number, |slot| in_slot(number, slot));
+        // A legacy program holds its key, and is never loaded twice.
+        let program = Some(Program { number, heap_size: built.heap_size });
+        let program = program.filter(|_| !self.state.is_legacy);
+        program.map_or(Ok(()), |it| self.store.copy(it, built.program))?;
         let (is_loaded, names, periodic, legacy_counter) = Default::default();
         let (name, mrenclave) = (name.into(), built.mrenclave);
         Ok((
@@ -82,6 +89,8 @@ impl Deployer {
                 names,
                 periodic,
                 legacy_counter,
+                program,
+                sealing,
             },
             built,
         ))
@@ -98,8 +107,9 @@ impl Deployer {
         self.save()
     }
 
-    pub(super) fn load(&mut self, instance: &mut Instance, built: &Built) -> Result<()> {
-        let &Built { program, is_enclave, heap_size, .. } = built;
+    pub(super) fn load(&mut self, instance: &mut Instance, program: &[u8]) -> Result<()> {
+        let is_enclave = self.kind(&instance.node)? != Kind::Native;
+        let heap_size = instance.program.map_or(0, |it| it.heap_size);
         if self.state.is_legacy {
             instance.names = Some(crate::legacy::load(self, &instance.node, program)?);
         } else {
@@ -110,98 +120,19 @@ impl Deployer {
                 link.order(
                     key,
                     &Order::Load { instance: instance.number, is_enclave, heap_size },
-                    &[],
+                    instance.name.as_bytes(),
                 )
             })?;
             if !matches!(outcome, Outcome::Done) {
                 return Err(Error::failed(format!(
-                    "{} did not start; see the log of {}",
-                    instance.name, instance.node
+                    "{} did not start; `samovar events logs` shows why",
+                    instance.name
                 )));
             }
             self.count_on_line(&instance.node, &[program])?;
         }
         instance.is_loaded = true;
         Ok(())
-    }
-
-    /// Checks the evidence of the module, or of each, and gives it keys.
-    pub fn attest(&mut self, only: Option<&str>) -> Result<()> {
-        for name in self.chosen(only)? {
-            let instance = self.state.modules.get(&name).filter(|it| it.is_loaded).cloned();
-            let mut instance = instance
-                .ok_or_else(|| Error::usage(format!("{name} is not loaded; run `deploy`")))?;
-            if instance.names.is_none() {
-                self.attest_one(&mut instance)?;
-                self.say(match self.kind(&instance.node)? {
-                    Kind::Sgx => format!("attested {name} as {}", instance.mrenclave),
-                    kind @ (Kind::Trustzone | Kind::Sancus) => format!(
-                        "attested {name} as {}, on an emulated `{}` board, which protects nothing",
-                        instance.mrenclave,
-                        kind.name()
-                    ),
-                    kind => {
-                        format!("gave keys to {name}, on `{}`, which protects nothing", kind.name())
-                    }
-                });
-            }
-        }
-        Ok(())
-    }
-
-    /// The keys are saved before their first use, after which the instance takes no others.
-    pub(super) fn attest_one(&mut self, instance: &mut Instance) -> Result<()> {
-        if instance.keys.is_none() {
-            instance.keys = Some(match &instance.module_key {
-                Some(own) => self.ask_for_proof(instance, own)?,
-                None => self.ask_for_quote(instance)?,
-            });
-            self.remember(instance)?;
-        }
-        if let Reply::Names(names) = self.command(instance, Command::Describe)? {
-            instance.names = Some(names);
-        }
-        self.remember(instance)
-    }
-
-    /// What an instance's evidence must say.
-    pub fn policy_for(&self, instance: &Instance) -> Result<Policy> {
-        let policy = Policy { mrenclave: [instance.mrenclave].into(), ..self.policy.clone() };
-        Ok(match self.kind(&instance.node)? {
-            Kind::Sgx => policy,
-            _ => Policy { allow_simulated: true, allow_tcb: TcbStatus::ALL.into(), ..policy },
-        })
-    }
-
-    /// The instance's answer to an offer.
-    pub(super) fn offer<T: DeserializeOwned>(
-        &mut self,
-        instance: &Instance,
-        offer: &[u8],
-    ) -> Result<T> {
-        let answer = self.relay(instance, offer)?;
-        let answer = decode::<Result<T, String>>(&answer)
-            .ok_or_else(|| instance.refused("its answer is damaged"))?;
-        answer.0.map_err(|why| instance.refused(why))
-    }
-
-    fn ask_for_quote(&mut self, instance: &Instance) -> Result<Keys> {
-        let own = PrivateKey::new_random().map_err(Error::failed)?;
-        let key = own.public_key().as_bytes();
-        let signed = encode(&Request::Offer(key), &self.key.sign(&offer(&key)));
-        let evidence: Evidence = self.offer(instance, &signed)?;
-
-        let (transcript, policy) = (transcript(&key, &evidence.key), self.policy_for(instance)?);
-        let collateral =
-            Collateral::from_json(&evidence.collateral).map_err(|why| instance.refused(why))?;
-        Quote::parse(&evidence.quote)
-            .and_then(|quote| samovar_attest::verify(&quote, &collateral, Time::now(), &policy))
-            .and_then(|verified| verified.check_statement(&transcript))
-            .map_err(|why| instance.refused(why))?;
-        let secret = own
-            .diffie_hellman(&PublicKey::from_array(&evidence.key))
-            .map_err(|why| instance.refused(why))?;
-        Ok(derive_keys(&secret.0, &transcript))
     }
 
     /// Disables what it can reach, unloads all, and forgets all but its own key.
@@ -215,7 +146,11 @@ impl Deployer {
         for node in Vec::from_iter(self.descriptor.nodes.iter().map(|it| it.name.clone())) {
             outcome = outcome.and(self.order(&node, &Order::Reset).map(drop));
         }
+        for name in Vec::from_iter(self.state.kept.keys().cloned()) {
+            self.replace_kept(&name, None)?;
+        }
         self.forget(|_| true);
+        self.store.sweep(&self.state);
         self.save().and(outcome)
     }
 
@@ -226,8 +161,14 @@ impl Deployer {
             self.state.update.take_if(|it| !self.state.modules.contains_key(&it.successor.name));
         self.state.strays.extend(orphan.map(|it| (it.successor.node, it.successor.number)));
         self.state.strays.retain(|(node, _)| !is_empty(node));
-        if self.state.modules.is_empty() {
+        // A sealed state holds counts and events by the numbers of their connections.
+        if self.state.modules.is_empty() && self.state.kept.is_empty() {
             (self.state.wires, self.state.next_wire) = Default::default();
         }
     }
+}
+
+/// Returns the nearest number that an instance in this slot of a board can have.
+pub(super) fn in_slot(number: u32, slot: u8) -> u32 {
+    number - u32::from(slot_of(number)) + u32::from(slot)
 }

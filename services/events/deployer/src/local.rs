@@ -34,44 +34,58 @@ impl Deployer {
         &mut self,
         mut start: impl FnMut(&str, Vec<String>, Kind) -> Result<Option<SocketAddr>>,
     ) -> Result<()> {
-        let nodes = self.descriptor.nodes.iter();
-        let local = nodes.filter_map(|it| Some((it.name.clone(), local_address(it)?)));
-        let local: Vec<_> =
-            local.map(|(name, at)| Ok((self.kind(&name)?, name, at))).collect::<Result<_>>()?;
-        let mut boards = local.iter().filter_map(|it| it.0.board());
-        boards.try_for_each(|board| board.check().map_err(boards::explain))?;
-        for (kind, name, address) in &local {
-            let key = if self.state.is_legacy {
-                "--legacy".into()
-            } else {
-                format!("--deployer={}", self.public_key())
-            };
-            let mut arguments =
-                vec!["events".into(), "node".into(), format!("--listen={address}"), key];
-            // Only its owner can read this, and it is gone once the node has started.
-            let mut key_file = None;
-            if let Some(board) = kind.board() {
-                let given = self.descriptor.node(name)?.node_key.as_ref();
-                let key = boards::key_for(board, &format!("the node_key of {name}"), given)?;
-                let file = key_file.insert(tempfile::NamedTempFile::new().map_err(Error::failed)?);
-                file.write_all(Zeroizing::new(hex::encode(key)).as_bytes())
-                    .map_err(Error::failed)?;
-                arguments.extend([
-                    format!("--board={}", kind.name()),
-                    format!("--node-key-file={}", file.path().display()),
-                ]);
-            }
-            let address = start(name, arguments, kind.board().map_or(*kind, |_| Kind::Native))?;
-            let address = address.ok_or_else(|| {
-                Error::failed(format!("the node {name} did not start; see its message above"))
-            })?;
+        let nodes = self.descriptor.nodes.iter().filter(|it| local_address(it).is_some());
+        let local = Vec::from_iter(nodes.map(|it| it.name.clone()));
+        for board in local.iter().filter_map(|it| self.kind(it).ok()?.board()) {
+            board.check().map_err(boards::explain)?;
+        }
+        self.state.ports.retain(|name, _| !local.contains(name));
+        for name in &local {
+            let address = self.start_node(name, &mut start)?;
             self.state.ports.insert(name.clone(), address.port());
         }
-        self.forget(|node| local.iter().any(|it| it.1 == node));
+        self.forget(|node| local.iter().any(|it| it == node));
         self.finish_update()?;
         self.deploy(None)?;
         self.attest(None)?;
         self.connect(None)?;
         self.register(None)
+    }
+
+    /// Has `start` start one node, at the port that it had if it has had one.
+    pub fn start_node(
+        &self,
+        name: &str,
+        start: impl FnOnce(&str, Vec<String>, Kind) -> Result<Option<SocketAddr>>,
+    ) -> Result<SocketAddr> {
+        let (node, kind) = (self.descriptor.node(name)?, self.kind(name)?);
+        let mut address = local_address(node).ok_or_else(|| {
+            Error::usage(format!("the node {name} is not on this machine; start it there"))
+        })?;
+        if let (0, Some(port)) = (address.port(), self.state.ports.get(name)) {
+            address.set_port(*port);
+        }
+        let mut arguments = vec!["events".into(), "node".into(), format!("--listen={address}")];
+        arguments.push(match self.state.is_legacy {
+            true => "--legacy".into(),
+            false => format!("--deployer={}", self.public_key()),
+        });
+        // Only its owner can read this, and it is gone once the node has started.
+        let mut key_file = None;
+        if let Some(board) = kind.board() {
+            let key =
+                boards::key_for(board, &format!("the node_key of {name}"), node.node_key.as_ref())?;
+            let file = key_file.insert(tempfile::NamedTempFile::new().map_err(Error::failed)?);
+            file.write_all(Zeroizing::new(hex::encode(key)).as_bytes()).map_err(Error::failed)?;
+            arguments.extend([
+                format!("--board={}", kind.name()),
+                format!("--node-key-file={}", file.path().display()),
+            ]);
+        } else if !self.state.is_legacy {
+            arguments.push(format!("--data={}", self.store.folder("sealed").display()));
+        }
+        start(name, arguments, kind.board().map_or(kind, |_| Kind::Native))?.ok_or_else(|| {
+            Error::failed(format!("the node {name} did not start; see its message above"))
+        })
     }
 }

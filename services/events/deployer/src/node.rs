@@ -2,12 +2,19 @@
 
 use std::io;
 use std::net::TcpStream;
+use std::time::Duration;
 
 use graviola::signing::eddsa::Ed25519SigningKey;
 use samovar_client::{connect, not_the_protocol, read_frame, write_frame};
-use samovar_events_node::PATIENCE;
 use samovar_events_protocol::node::{LONGEST_FRAME, Order, Outcome, ToNode, signed};
 use samovar_events_protocol::{decode, encode};
+
+/// A node that works answers a greeting at once, whatever its modules do.
+pub(crate) const GREETING: Duration = Duration::from_secs(15);
+
+pub(crate) fn is_silence(cause: &io::Error) -> bool {
+    matches!(cause.kind(), io::ErrorKind::WouldBlock | io::ErrorKind::TimedOut)
+}
 
 /// A connection on which a node takes the deployer's orders.
 pub struct NodeLink {
@@ -17,14 +24,17 @@ pub struct NodeLink {
 }
 
 impl NodeLink {
-    /// Connects, and shows that it is the deployer.
-    pub fn open(address: &str, key: &Ed25519SigningKey) -> io::Result<Self> {
-        let mut link = Self { socket: connect(address, PATIENCE)?, challenge: [0; 16], orders: 0 };
+    /// Connects, and shows that it is the deployer. It waits for up to `patience` for each answer.
+    pub fn open(address: &str, key: &Ed25519SigningKey, patience: Duration) -> io::Result<Self> {
+        let socket = connect(address, patience.min(GREETING))?;
+        let mut link = Self { socket, challenge: [0; 16], orders: 0 };
         let (Outcome::Challenge(challenge), _) = link.ask(&ToNode::Greet, &[])? else {
             return Err(not_the_protocol());
         };
         link.challenge = challenge;
-        link.order(key, &Order::List, &[]).map(|_| link)
+        link.order(key, &Order::List, &[])?;
+        link.socket.set_read_timeout(Some(patience))?;
+        link.socket.set_write_timeout(Some(patience)).map(|()| link)
     }
 
     /// Signs and sends an order, with `rest` after it, and returns the outcome.

@@ -1,19 +1,15 @@
 //! What the deployer remembers, in a file that only its owner can read.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::{self, File};
-use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use samovar_attest::Digest;
-use samovar_command::{Error, Result};
-use samovar_durable::Readers;
 use samovar_events_protocol::{Cipher, Key, Keys, Names};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use zeroize::Zeroizing;
 
-use samovar_events_descriptor::{Kind, Port, parse};
+use samovar_events_descriptor::{Kind, Port};
 
 /// The field that marks a state file, and holds its version.
 pub const MARK: &str = "samovar_events_state";
@@ -59,6 +55,12 @@ pub struct State {
     pub update: Option<Update>,
     /// Successors that were called off, each with its node, and are yet to be unloaded.
     pub strays: Vec<(String, u32)>,
+    /// The last `--workspace`, which holds until another is given.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub workspace: Option<PathBuf>,
+    /// The sealed state of each module that has one, by the module's name.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub kept: BTreeMap<String, Kept>,
 }
 
 /// One instance of a module.
@@ -85,6 +87,28 @@ pub struct Instance {
     pub periodic: BTreeSet<String>,
     /// That of a legacy module's next command.
     pub legacy_counter: u16,
+    /// The copy of its program, from which it is loaded again after a crash.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub program: Option<Program>,
+    /// The key under which this instance seals its state, if it keeps that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sealing: Option<Key>,
+}
+
+/// A program of which there is a copy beside the state file.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Program {
+    pub number: u32,
+    pub heap_size: u64,
+}
+
+/// A sealed state that a node has stored.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Kept {
+    pub node: String,
+    /// What the instance that sealed it ran on.
+    pub on: Kind,
+    pub key: Key,
 }
 
 /// The key that a board derives for the program that was built, and the cipher that goes with it.
@@ -117,60 +141,13 @@ pub struct Update {
     pub is_under_way: bool,
 }
 
-/// The file, which no other deployer uses meanwhile.
-pub struct Store {
-    pub path: PathBuf,
-    _lock: File,
-}
-
-impl Store {
-    /// With the state in it, or a new one.
-    pub fn open(path: &Path) -> Result<(Self, State)> {
-        let unusable = |cause| {
-            Error::usage(format!(
-                "cannot use {} ({cause}); choose another with --result",
-                path.display()
-            ))
-        };
-        let lock = File::create(path.with_added_extension("lock")).map_err(unusable)?;
-        if lock.try_lock().is_err() {
-            eprintln!("waiting for another deployer to finish with {}", path.display());
-            lock.lock().map_err(unusable)?;
-        }
-        let state = match fs::read_to_string(path).map(Zeroizing::new) {
-            Ok(text) => parse(&text)
-                .and_then(State::from_value)
-                .map_err(|cause| Error::usage(format!("{}: {cause}", path.display())))?,
-            Err(cause) if cause.kind() == io::ErrorKind::NotFound => State {
-                samovar_events_state: 1,
-                seed: samovar_service::random().into(),
-                ..State::default()
-            },
-            Err(cause) => return Err(unusable(cause)),
-        };
-        Ok((Self { path: path.into(), _lock: lock }, state))
-    }
-
-    /// Whole or not at all, and durably.
-    pub fn save(&self, state: &State) -> Result<()> {
-        let write = || {
-            let text = Zeroizing::new(match state.format {
-                Format::Json => serde_json::to_string(state)? + "\n",
-                Format::Yaml => serde_saphyr::to_string(state).map_err(io::Error::other)?,
-            });
-            samovar_durable::replace_locked(&self.path, text.as_bytes(), Readers::Owner)
-        };
-        write().map_err(|cause| {
-            Error::failed(format!(
-                "cannot write {} ({cause}); mend that, and run this again",
-                self.path.display()
-            ))
-        })
-    }
-}
-
 impl State {
-    fn from_value(value: Value) -> Result<Self, String> {
+    /// Makes the state of an application that has not been deployed, with a new key.
+    pub(crate) fn new() -> Self {
+        Self { samovar_events_state: 1, seed: samovar_service::random().into(), ..Self::default() }
+    }
+
+    pub(crate) fn from_value(value: Value) -> Result<Self, String> {
         match value.get(MARK).and_then(Value::as_u64) {
             Some(1) => serde_json::from_value(value)
                 .map_err(|cause| format!("it is damaged ({cause}); restore it")),

@@ -1,13 +1,18 @@
 //! `samovar events status`.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
-use samovar_command::text::Table;
+use samovar_command::text::{Table, count};
 use samovar_command::{Error, Result, print};
 use samovar_events_protocol::Progress;
 use samovar_events_protocol::manage::{Command, Phase, Reply};
 
-use super::{Deployer, Instance};
+use super::state::Wire;
+use super::{Deployer, Health, Instance};
+
+/// How long a command that only looks waits for an answer.
+pub(super) const PATIENCE: Duration = Duration::from_secs(5);
 
 /// An instance's phase, and the mark and the progress of each of its ends.
 pub(super) type Seen = (Phase, BTreeMap<u16, (u64, Progress)>);
@@ -24,20 +29,54 @@ impl Deployer {
         }))
     }
 
-    /// It fails unless all of the application is running and connected.
+    /// Says how many events a sender has left out, as its receiver takes none so long.
+    fn too_long(&mut self, wire: &Wire) -> Option<String> {
+        let [from, to] = [
+            self.instance(&wire.ports[0].module).ok()?,
+            self.instance(&wire.ports[1].module).ok()?,
+        ];
+        let longest = self.longest_event(&to.node).ok()?;
+        (longest < self.longest_event(&from.node).ok()?).then_some(())?;
+        let reply = self.command(&from, Command::CountTooLong { connection: wire.number });
+        let Ok(Reply::Count(events @ 1..)) = reply else { return None };
+        Some(format!(
+            "{}: {} left out, as {} takes at most {longest} bytes; send shorter ones",
+            wire.label(),
+            count(usize::try_from(events).ok()?, "event"),
+            to.name
+        ))
+    }
+
+    /// It fails unless all of the application is running and connected. The deployer must be one
+    /// that [observes](Self::observe), as it takes the lock only for the modules that answer.
     pub fn status(&mut self) -> Result<()> {
+        let survey = self.survey(PATIENCE);
+        let surveyed = Vec::from_iter(self.state.modules.values().map(|it| it.number));
+        if !survey.is_empty() {
+            self.lock(true)?;
+        }
+        self.patience = 4 * PATIENCE;
         let (mut modules, mut seen) =
             (Table::new(["module", "node", "on", "state"]), BTreeMap::new());
         let mut is_well = true;
         for name in self.chosen(None)? {
             let declared = self.descriptor.module(&name)?.node.clone();
             let node = self.state.modules.get(&name).map_or(declared, |it| it.node.clone());
-            let state = match self.instance(&name).and_then(|it| self.look_at(&it)) {
+            let looked = self.instance(&name).and_then(|instance| {
+                match survey.get(&name).filter(|_| surveyed.contains(&instance.number)) {
+                    Some(Health::OutOfReach(why)) => Err(Error::failed(why.as_str())),
+                    Some(Health::Silent) => Err(Error::failed(
+                        "does not answer; it is stuck, or its process is stopped",
+                    )),
+                    _ => self.look_at(&instance),
+                }
+            });
+            let state = match looked {
                 Ok(Some((phase, ends))) => {
                     seen.insert(name.clone(), ends);
                     format!("{phase:?}").to_lowercase().split('(').take(1).collect()
                 }
-                Ok(None) => "has ended; run `deploy`, `attest`, `connect` and `register`".into(),
+                Ok(None) => "has ended; `logs` shows why, and `update` loads it again".into(),
                 Err(cause) => cause.to_string(),
             };
             is_well &= state == "running";
@@ -89,6 +128,11 @@ impl Deployer {
                 ]
                 .concat(),
             );
+        }
+        for wire in
+            self.state.wires.clone().iter().filter(|it| seen.contains_key(&it.ports[0].module))
+        {
+            losses.extend(self.too_long(wire));
         }
         let (modules, connections) = (modules.unwrapped(), connections.unwrapped());
         print(format!("{modules}\n{connections}\n{}", losses.join("\n")).trim_end());

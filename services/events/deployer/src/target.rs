@@ -47,7 +47,7 @@ pub enum Purpose {
 impl Target {
     /// The descriptor, its path, and that of the state.
     pub fn read(&self) -> Result<(Descriptor, PathBuf, PathBuf)> {
-        let read = |path: &Path| parse(&read_text(path)?).map_err(in_file(path));
+        let read = |path: &Path| parse(&read_text(path)?, path).map_err(in_file(path));
         let (mut path, mut value) = (self.path.clone(), read(&self.path)?);
         let mut state = self.result.clone().unwrap_or(path.with_added_extension("state"));
         if let (Some(_), Some(descriptor)) = (value.get(MARK), value["descriptor"].as_str()) {
@@ -102,6 +102,10 @@ impl Target {
         samovar_host::warn(format_args!("{fact}"));
         Ok(())
     }
+}
+
+pub(crate) fn read_descriptor(path: &Path) -> Result<Descriptor> {
+    parse(&read_text(path)?, path).and_then(|it| Descriptor::from_value(&it)).map_err(in_file(path))
 }
 
 /// Which nodes `--on` is about.

@@ -6,9 +6,10 @@
 use std::time::{Duration, Instant};
 
 use samovar_command::{Error, Result};
-use samovar_events_protocol::manage::{Command, Phase, Reply};
+use samovar_events_descriptor::Kind;
+use samovar_events_protocol::manage::{Command, Counting, Phase, Reply, Snapshot};
 use samovar_events_protocol::node::Order;
-use samovar_events_protocol::{Keys, Role};
+use samovar_events_protocol::{Endpoint, Keys, OldState, Role};
 
 use super::state::{Update, Wire};
 use super::wiring::fresh_keys;
@@ -68,15 +69,17 @@ impl Deployer {
         let mut new = Instance { periodic: old.periodic.clone(), ..new };
         self.state.update = Some(Update { successor: new.clone(), is_under_way: false });
         self.save()?;
-        self.load(&mut new, &built)?;
+        self.load(&mut new, built.program)?;
         self.attest_one(&mut new)?;
+        self.remember(&new)?;
         let from = via.map(|[entry, output, _]| {
             Ok::<_, Error>([old.endpoint(Role::Entry, entry)?, old.endpoint(Role::Output, output)?])
         });
         let (from, into) =
             (from.transpose()?, via.map(|it| new.endpoint(Role::Input, it[2])).transpose()?);
         self.command(&new, Command::Hold)?;
-        let ends = self.give_ends(&new, false)?;
+        self.start_keeping(&new)?;
+        let ends = self.give_ends(&new, Counting::Afresh)?;
         // A peer that is out of reach could not be given its keys after the commit point.
         for (wire, side, _) in &ends {
             self.is_alive(&self.instance(&wire.ports[1 - side].module)?)?;
@@ -90,7 +93,7 @@ impl Deployer {
         let Reply::Snapshot(snapshot) = self.command(old, Command::Freeze { via: from })? else {
             return Err(Error::failed("the old instance gave no state"));
         };
-        self.command(&new, Command::Restore { snapshot, via: into })?;
+        self.hand_over(&new, snapshot, into)?;
         self.command(old, Command::Retire)?;
         let until_retired = frozen.elapsed();
         look()?;
@@ -101,19 +104,36 @@ impl Deployer {
         self.record(new).map(|()| Updated { downtime, connections: ends.len(), on_lines })
     }
 
+    /// Has a held instance take a state, which goes to the input `via` if there is one.
+    pub(super) fn hand_over(
+        &mut self,
+        new: &Instance,
+        mut snapshot: Snapshot,
+        via: Option<Endpoint>,
+    ) -> Result<()> {
+        // A module in C reads bytes, and knows nothing of shapes.
+        if via.is_none() && self.kind(&new.node)? == Kind::Sancus {
+            for part in &mut snapshot.state {
+                let len = OldState::new(part).bytes().len();
+                part.truncate(len);
+            }
+        }
+        self.command(new, Command::Restore { snapshot, via }).map(drop)
+    }
+
     /// Gives the new instance its end of each of the old one's connections, under new keys.
-    fn give_ends(&mut self, new: &Instance, goes_on: bool) -> Result<Ends> {
-        let side = |wire: &Wire| wire.ports.iter().position(|port| port.module == new.name);
+    fn give_ends(&mut self, new: &Instance, counting: Counting) -> Result<Ends> {
         let whole = self.state.wires.iter().filter(|it| self.is_whole(it));
-        let ends: Ends =
-            whole.filter_map(|it| Some((it.clone(), side(it)?, fresh_keys()))).collect();
+        let ends: Ends = whole
+            .filter_map(|it| Some((it.clone(), it.side_of(&new.name)?, fresh_keys())))
+            .collect();
         for (wire, side, keys) in &ends {
             self.join(
                 wire,
                 *side,
                 [new, &self.instance(&wire.ports[1 - side].module)?],
                 keys,
-                goes_on,
+                counting,
             )?;
         }
         Ok(ends)
@@ -127,12 +147,13 @@ impl Deployer {
         periodic: &Order,
     ) -> Result<()> {
         self.command(new, Command::Start)?;
+        self.record_keeping(new)?;
         // One node's failure does not keep the others waiting.
         let mut outcome = Ok(());
         for (wire, side, keys) in ends {
             let peer = self.instance(&wire.ports[1 - side].module)?;
             // One that has crashed is connected afresh when it has been deployed again.
-            let joined = self.join(wire, 1 - side, [&peer, new], keys, true);
+            let joined = self.join(wire, 1 - side, [&peer, new], keys, Counting::GoesOn);
             outcome = outcome
                 .and(joined.or_else(|it| if self.is_alive(&peer)? { Err(it) } else { Ok(()) }));
         }
@@ -150,6 +171,7 @@ impl Deployer {
             .filter(|it| Some(**it) == old.as_ref().map(|old| old.number))
             .for_each(|it| *it = number);
         self.state.update = None;
+        self.store.sweep(&self.state);
         self.save()
     }
 
@@ -175,7 +197,8 @@ impl Deployer {
             None => matches!(self.phase(&new)?, Some(Phase::Started | Phase::Running)),
         };
         if is_committed {
-            let (ends, periodic) = (self.give_ends(&new, true)?, self.allow_periodic(&new)?);
+            let (ends, periodic) =
+                (self.give_ends(&new, Counting::GoesOn)?, self.allow_periodic(&new)?);
             self.take_over(&old, &new, &ends, &periodic)?;
             self.say(format_args!("finished the update of {}", new.name));
             return self.record(new).map(|()| true);
@@ -183,7 +206,7 @@ impl Deployer {
         if before == Some(Phase::Retired) {
             self.order(&old.node, &Order::Unload { instance: old.number })?;
             samovar_host::warn(format_args!(
-                "{} crashed just after its update; run `deploy`",
+                "{} crashed just after its update; `samovar events logs` shows why",
                 new.name
             ));
         }

@@ -1,15 +1,15 @@
 //! Making and dropping connections.
 
 use samovar_command::{Error, Result};
-use samovar_events_protocol::manage::{Command, Reply};
+use samovar_events_protocol::manage::{Command, Counting, Reply};
 use samovar_events_protocol::node::Order;
-use samovar_events_protocol::{Keys, Progress, Role};
+use samovar_events_protocol::{Keys, LONGEST_EVENT, Progress, Role};
 use samovar_service::random;
 
 use super::state::Wire;
-use super::status::Seen;
 use super::{Deployer, Instance};
 use samovar_events_descriptor::{Connection, Port};
+use samovar_events_node::boards::HasBoard;
 
 pub(super) fn fresh_keys() -> Keys {
     [random().into(), random().into()]
@@ -25,6 +25,10 @@ impl Wire {
         self.ports.each_ref().map(|port| format!("{}.{}", port.module, port.name)).join(" → ")
     }
 
+    pub(super) fn side_of(&self, module: &str) -> Option<usize> {
+        self.ports.iter().position(|port| port.module == module)
+    }
+
     /// What may have been lost, by the account of the end at `port`, when the other end is gone.
     pub(super) fn loss(
         &self,
@@ -38,8 +42,12 @@ impl Wire {
                 sent - 1
             )
         });
-        let taken = (port.role != Role::Output)
-            .then(|| format!("any events for {} from number {delivered} on are lost", port.module));
+        let taken = (port.role != Role::Output).then(|| {
+            format!(
+                "{} took {delivered} of the old sender's events, and any others are lost",
+                port.module
+            )
+        });
         let parts: Vec<_> = sent.into_iter().chain(taken).collect();
         (!parts.is_empty()).then(|| format!("{}: {}", self.label(), parts.join("; ")))
     }
@@ -66,6 +74,7 @@ impl Deployer {
         for lost in Vec::from_iter(self.state.wires.iter().filter(is_lost).cloned()) {
             self.disconnect(&lost)?;
         }
+        let mut places = Vec::new();
         for place in 0..self.descriptor.connections.len() {
             let connection = &self.descriptor.connections[place];
             if only.as_ref().is_none_or(|name| *name == connection.name) {
@@ -73,16 +82,17 @@ impl Deployer {
                 ports.into_iter().try_for_each(|it| {
                     self.instance(&it.module)?.endpoint(it.role, &it.name).map(drop)
                 })?;
-                self.connect_one(place)?;
+                places.extend(self.place_of_wire(place)?);
             }
         }
-        Ok(())
+        self.make_wires(places)
     }
 
-    fn connect_one(&mut self, place: usize) -> Result<()> {
+    /// Finds or adds the wire of the descriptor's connection at `place`.
+    fn place_of_wire(&mut self, place: usize) -> Result<Option<usize>> {
         let connection = &self.descriptor.connections[place];
         // A direct connection goes by way of the module's own keys.
-        let Some(from) = &connection.from else { return Ok(()) };
+        let Some(from) = &connection.from else { return Ok(None) };
         let at = self
             .state
             .wires
@@ -97,28 +107,99 @@ impl Deployer {
                 .ok_or_else(|| Error::usage("connections' numbers are used up; run `reset`"))?;
             self.state.wires.push(Wire { number, ports, cipher, joins: None, attempt: None });
         }
-        let wire = self.state.wires[at].clone();
-        if self.is_whole(&wire) && !self.state.is_legacy {
-            return Ok(());
+        Ok(Some(at))
+    }
+
+    /// Makes those of these wires that are not whole.
+    ///
+    /// Those whose senders hold events come last. By then a new instance has all its outputs, and
+    /// so loses nothing that it sends on taking those events.
+    pub(super) fn make_wires(&mut self, places: Vec<usize>) -> Result<()> {
+        let mut holding = Vec::new();
+        for at in places {
+            let wire = self.state.wires[at].clone();
+            if !self.is_whole(&wire) || self.state.is_legacy {
+                match self.end_of(&wire, 0)? {
+                    Some(_) => holding.push(at),
+                    None => self.make_wire(at)?,
+                }
+            }
         }
+        holding.into_iter().try_for_each(|at| self.make_wire(at))
+    }
+
+    /// The mark and the progress of the end at `side`, if its instance has that end.
+    fn end_of(&mut self, wire: &Wire, side: usize) -> Result<Option<(u64, Progress)>> {
+        let seen = self.look_at(&self.instance(&wire.ports[side].module)?)?;
+        Ok(seen.and_then(|mut seen| seen.1.remove(&wire.number)))
+    }
+
+    fn make_wire(&mut self, at: usize) -> Result<()> {
+        let wire = self.state.wires[at].clone();
         let [from, to] =
             [self.instance(&wire.ports[0].module)?, self.instance(&wire.ports[1].module)?];
-        let numbers = [from.number, to.number];
+        let (numbers, sender) = ([from.number, to.number], self.end_of(&wire, 0)?);
         // The sender comes last. Once it has its end, events flow, and must not be dropped.
         let mark = wire.attempt.filter(|it| it.0 == numbers).map(|it| it.1);
-        let made = |seen: Seen| seen.1.get(&wire.number).map(|end| end.0);
-        if mark.is_none() || self.look_at(&from)?.and_then(made) != mark {
+        if mark.is_none() || sender.map(|it| it.0) != mark {
+            let counting = match sender {
+                Some((_, sender)) => self.choose_counting(&wire, &from, sender)?,
+                None => Counting::Afresh,
+            };
             // It is on record before either end has it, so that it can always be dropped.
             let attempt = Some((numbers, u64::from_le_bytes(random())));
             let (wire, keys) = (Wire { joins: None, attempt, ..wire.clone() }, fresh_keys());
             self.state.wires[at] = wire.clone();
             self.save()?;
-            self.join(&wire, 1, [&to, &from], &keys, false)?;
-            self.join(&wire, 0, [&from, &to], &keys, false)?;
+            let receiver = if counting == Counting::GoesOn { counting } else { Counting::Afresh };
+            self.join(&wire, 1, [&to, &from], &keys, receiver)?;
+            self.join(&wire, 0, [&from, &to], &keys, counting)?;
         }
         self.state.wires[at] = Wire { joins: Some(numbers), attempt: None, ..wire.clone() };
         self.say(format_args!("connected {}", wire.label()));
         self.save()
+    }
+
+    /// Decides what becomes of the events that a sender holds, and drops them if they are not to go.
+    fn choose_counting(
+        &mut self,
+        wire: &Wire,
+        from: &Instance,
+        sender: Progress,
+    ) -> Result<Counting> {
+        let receiver = self.end_of(wire, 1)?.map(|it| it.1);
+        let follows = |own: Progress, other: Progress| {
+            (own.acknowledged..=own.sent).contains(&other.delivered)
+        };
+        let was_dropped = wire.joins.is_none() && wire.attempt.is_none();
+        let counting = match receiver {
+            _ if was_dropped || self.discards => Counting::Afresh,
+            Some(it) if follows(sender, it) && follows(it, sender) => return Ok(Counting::GoesOn),
+            // All that the sender holds has arrived.
+            Some(it) if it.delivered > sender.sent => Counting::Afresh,
+            _ => Counting::Resends,
+        };
+        if receiver.is_some() && wire.joins.is_some() && !self.discards {
+            samovar_host::warn(format_args!(
+                "{}: its ends disagree on what has arrived, so a node has brought back an older sealed state",
+                wire.label()
+            ));
+        }
+        if counting == Counting::Afresh {
+            // Were this left until the receiver has its end, another attempt would send them.
+            let reply = self.command(from, Command::Disconnect { connection: wire.number })?;
+            report(wire, &wire.ports[0], &reply);
+        } else if sender.sent > sender.acknowledged {
+            samovar_host::warn(format_args!(
+                "{}: {}'s events {} to {} were not acknowledged, and go to the new {}",
+                wire.label(),
+                from.name,
+                sender.acknowledged,
+                sender.sent - 1,
+                wire.ports[1].module
+            ));
+        }
+        Ok(counting)
     }
 
     /// Gives `own` the end at `side`, and its node the way to `other`.
@@ -128,9 +209,9 @@ impl Deployer {
         side: usize,
         [own, other]: [&Instance; 2],
         keys: &Keys,
-        goes_on: bool,
+        counting: Counting,
     ) -> Result<()> {
-        let (port, connection) = (&wire.ports[side], wire.number);
+        let connection = wire.number;
         // The original has no way back.
         if side == 0 || !self.state.is_legacy {
             let [_, address] = self.addresses(&other.node)?;
@@ -140,13 +221,34 @@ impl Deployer {
                 &Order::Route { instance: own.number, connection, to: other.number, address },
             )?;
         }
-        let (endpoint, cipher, keys) =
-            (own.endpoint(port.role, &port.name)?, wire.cipher, keys.clone());
-        let mark = wire.attempt.map_or(0, |it| it.1);
-        let reply = self
-            .command(own, Command::Connect { connection, endpoint, cipher, keys, goes_on, mark })?;
-        report(wire, port, &reply);
+        self.give_end(wire, side, [own, other], keys, counting)
+    }
+
+    pub(super) fn give_end(
+        &mut self,
+        wire: &Wire,
+        side: usize,
+        [own, other]: [&Instance; 2],
+        keys: &Keys,
+        counting: Counting,
+    ) -> Result<()> {
+        let port = &wire.ports[side];
+        let command = Command::Connect {
+            connection: wire.number,
+            endpoint: own.endpoint(port.role, &port.name)?,
+            cipher: wire.cipher,
+            keys: keys.clone(),
+            counting,
+            mark: wire.attempt.map_or(0, |it| it.1),
+            longest: self.longest_event(&other.node)?,
+        };
+        report(wire, port, &self.command(own, command)?);
         Ok(())
+    }
+
+    /// The most bytes that a node's modules take in an event.
+    pub(super) fn longest_event(&self, node: &str) -> Result<usize> {
+        Ok(self.kind(node)?.board().map_or(LONGEST_EVENT, |it| it.longest_event()))
     }
 
     /// Records that these connections are not whole, before anything is done to their ends.

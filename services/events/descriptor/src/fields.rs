@@ -23,11 +23,13 @@ pub fn secret(digits: &str) -> Result<Secret, &'static str> {
 }
 
 /// JSON, or else YAML, in which `on`, `no` and their like stay text, as they may be names.
-pub fn parse(text: &str) -> Read<Value> {
+/// `path` says which of the two a mistake is reported in.
+pub fn parse(text: &str, path: &std::path::Path) -> Read<Value> {
+    let is_json = path.extension().is_some_and(|it| it.eq_ignore_ascii_case("json"));
     serde_json::from_str(text).or_else(|as_json| {
         let options = serde_saphyr::options! { strict_booleans: true };
         serde_saphyr::from_str_with_options(text, options).map_err(|as_yaml| {
-            match text.trim_start().starts_with('{') {
+            match is_json || text.trim_start().starts_with('{') {
                 true => format!("{as_json}; mend the JSON there"),
                 false => format!(
                     "{}; mend the YAML there",

@@ -99,6 +99,8 @@ pub struct Module {
     pub files: Vec<String>,
     /// For Sancus, more flags for clang.
     pub cflags: Vec<String>,
+    /// Whether its node stores its state, sealed, so that it outlasts a crash.
+    pub keeps_state: bool,
     priority: u64,
 }
 

@@ -10,7 +10,7 @@ use super::{Connection, Descriptor, Kind, Module, Node, Periodic, Port};
 const TOP: &str =
     "nodes modules connections periodic-events  manager connections_current_id events_current_id";
 const NODE: &str = "type name host reactive_port deploy_port vendor_id vendor_key node_key  module_id aesm_host aesm_port";
-const MODULE: &str = "type name node priority folder binary features heap_size files cflags  port vendor_key \
+const MODULE: &str = "type name node priority folder binary features heap_size keep_state files cflags  port vendor_key \
     ra_settings ldflags deploy_name deployed attested nonce old_node id key data sgxs signature uuid symtab";
 const CONNECTION: &str = "name direct from_module from_output from_request to_module to_input to_handler \
     encryption  id key nonce established";
@@ -96,6 +96,7 @@ impl Descriptor {
             heap_size: fields.number("heap_size")?.unwrap_or(HEAP_SIZE),
             files: fields.texts("files")?,
             cflags: fields.texts("cflags")?,
+            keeps_state: fields.flag("keep_state")?,
             priority: fields.number("priority")?.unwrap_or(u64::MAX),
             name,
         });

@@ -98,6 +98,11 @@ impl Board {
         [0x20000, 512][self as usize]
     }
 
+    /// The most bytes in an event that its modules take.
+    pub fn longest_event(self) -> usize {
+        [samovar_events_protocol::LONGEST_EVENT, 32][self as usize]
+    }
+
     /// The most bytes in a program.
     pub fn longest_program(self) -> usize {
         [(2 << 20) + 8192, 0x2400 + 10][self as usize]

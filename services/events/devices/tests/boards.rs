@@ -6,7 +6,8 @@ use std::time::Duration;
 use samovar_events_devices::sancus::{self, Source};
 use samovar_events_devices::{Board, Device, Message, Options, Program, trustzone};
 use samovar_events_protocol::device::{Kind, Proof, derive};
-use samovar_events_protocol::manage::{Channel, Command, Reply, Request};
+use samovar_events_protocol::handshake::Offer;
+use samovar_events_protocol::manage::{Channel, Command, Counting, Reply, Request};
 use samovar_events_protocol::{
     Cipher, Endpoint, Header, Key, Point, Purpose, Role, Sealer, Side, Stamp, decode, encode,
 };
@@ -27,9 +28,15 @@ trait Line {
 
     /// The channel, if the module proves that it has `key`.
     fn attest(&mut self, key: &Key) -> Option<Channel> {
+        if self.board() == Board::TrustZone {
+            let (offer, message) = Offer::new(Some(key), |bytes| bytes.fill(3));
+            let answer = self.ask(Kind::Manage, &encode(&Request::Handshake(message), &[]));
+            let answer = decode::<Result<Vec<u8>, String>>(&answer).unwrap().0.ok()?;
+            return Some(Channel::new(&offer.finish(&answer)?.keys));
+        }
         let answer = self.ask(Kind::Manage, &encode(&Request::Offer([3; 32]), &[]));
         let proof = decode::<Result<Proof, String>>(&answer).unwrap().0.ok()?;
-        let (keys, tag) = derive(self.board().cipher(), key, &[3; 32], &proof.nonce);
+        let (keys, tag) = derive(key, &[3; 32], &proof.nonce);
         (tag == proof.tag).then(|| Channel::with_cipher(self.board().cipher(), &keys))
     }
 
@@ -194,7 +201,8 @@ fn with_led_driver() -> (Machine, Program) {
         endpoint,
         cipher: Cipher::Spongent,
         keys,
-        goes_on: false,
+        counting: Counting::Afresh,
+        longest: 32,
         mark: 0,
     };
     for (counter, command) in
@@ -308,7 +316,8 @@ fn an_altered_module_fails_attestation_on_trustzone_and_no_secret_is_in_the_norm
         endpoint,
         cipher: Cipher::Aes,
         keys,
-        goes_on: false,
+        counting: Counting::Afresh,
+        longest: 32,
         mark: 0,
     };
     board.1.probe(true);

@@ -58,20 +58,25 @@ impl DemoArgs {
             Target { path: path.clone(), on: Some(on), nodes, purpose, ..Target::default() };
         let mut deployer = Deployer::open(&target, context)?;
         (deployer.is_quiet, deployer.policy) = (true, policy);
+        deployer.set_workspace(&self.folder)?;
+        let keep =
+            |site: &home::Site| std::fs::write(&certificate, &site.certificate).map_err(unusable);
         up(deployer, &self.options, |deployer| {
-            let home::Site { port, token, certificate: pem } = home::open(deployer, self.port)?;
-            std::fs::write(&certificate, pem).map_err(unusable)?;
+            let site = home::open(deployer, self.port)?;
+            keep(&site)?;
+            let (port, token) = (site.port, &site.token);
             on.name().parse().into_iter().for_each(Place::warn_if_unprotected);
             if is_mixed {
                 samovar_host::warn(format_args!("the boards are emulated, and protect nothing"));
             }
             let [path, certificate] =
                 [&path, &certificate].map(|it| shell_word(&it.to_string_lossy()));
-            Ok(format!(
+            let summary = format!(
                 "address: https://127.0.0.1:{port}/#{token}\ntoken: {token}\n\
                  certificate: {certificate}, which the enclave signed itself, so a browser asks first\n\
                  to look inside: samovar events status {path}\n"
-            ))
+            );
+            Ok((summary, Box::new(move |deployer| keep(&home::reopen(deployer, &site)?))))
         })
     }
 }

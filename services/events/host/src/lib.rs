@@ -2,9 +2,11 @@
 
 mod demo;
 mod kubernetes;
+mod new;
 mod setup;
 mod up;
 mod verbs;
+mod watch;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -15,8 +17,9 @@ use samovar_command::text::{count, quantity};
 use samovar_command::{Error, Result, input, print};
 use samovar_events_protocol::Role;
 
-use samovar_events_deployer::{BuildOptions, Context, Deployer, Format, Purpose, Target};
-use samovar_events_descriptor::unknown;
+use samovar_events_deployer::{
+    BuildOptions, Context, Deployer, Format, Purpose, Target, mistakes_in_built_ins, unknown_source,
+};
 use verbs::{Exchange, Step, Verb};
 
 /// The subcommands.
@@ -63,6 +66,7 @@ impl Verb {
     fn run(self, context: Context, policy: &Policy) -> Result<ExitCode> {
         let open = |target: &Target, build: BuildOptions, format: Option<Format>| {
             let mut deployer = Deployer::open(target, context)?;
+            build.workspace.iter().try_for_each(|it| deployer.set_workspace(it))?;
             (deployer.build, deployer.policy) = (build, policy.clone());
             deployer.state.format = format.unwrap_or(deployer.state.format);
             deployer.save().map(|()| deployer)
@@ -80,7 +84,11 @@ impl Verb {
             }
             Ok::<_, Error>(deployer)
         };
-        let step = |step: &Step| resume(&step.target, BuildOptions::default(), step.output);
+        let step = |step: &Step, discards| {
+            let mut deployer = resume(&step.target, BuildOptions::default(), step.output)?;
+            deployer.discards = discards;
+            Ok::<_, Error>(deployer)
+        };
         match self {
             Self::Node(args) => return args.run(),
             Self::Module { supervised, serve } => {
@@ -89,19 +97,27 @@ impl Verb {
             Self::Setup(args) => args.run(),
             Self::Kubernetes(args) => args.run(),
             Self::Demo(args) => args.run(context, policy.clone()),
-            Self::Up { step, build, nodes } => {
+            Self::New(args) => args.run(),
+            Self::Up { step, build, nodes, discard } => {
                 let target = Target { purpose: Purpose::Restart, ..step.target };
-                up::up(open(&target, build, step.output)?, &nodes, |_| Ok(String::new()))
+                let mut deployer = open(&target, build, step.output)?;
+                deployer.discards = discard;
+                up::up(deployer, &nodes, |_| Ok((String::new(), Box::new(|_| Ok(())))))
             }
-            Self::Check(target) => check(&target),
+            Self::Watch(target) => up::watch(open(&target, BuildOptions::default(), None)?),
+            Self::Logs { target, module, follow } => {
+                Deployer::observe(&target, context)?.print_logs(module.as_deref(), follow)
+            }
+            Self::Check { target, workspace } => check(&target, workspace),
             Self::Graph(target) => target.read().map(|it| print(it.0.graph())),
             Self::Key(target) => {
                 open(&target, BuildOptions::default(), None).map(|it| print(it.public_key()))
             }
-            Self::Status(target) => open(&target, BuildOptions::default(), None)?.status(),
+            Self::Status(target) => Deployer::observe(&target, context)?.status(),
             Self::Reset(target) => open(&target, BuildOptions::default(), None)?.reset(),
             Self::Build { target, build, module } => {
                 let deployer = open(&target, build, None)?;
+                deployer.check_sources(deployer.chosen(module.as_deref())?)?;
                 deployer.chosen(module.as_deref())?.iter().try_for_each(|name| {
                     let built = deployer.build(name, deployer.public_key().0, true)?;
                     let measurement = if built.is_enclave {
@@ -117,9 +133,13 @@ impl Verb {
                 let target = Target { purpose: Purpose::Deploy, ..step.target };
                 resume(&target, build, step.output)?.deploy(module.as_deref())
             }
-            Self::Attest { step: it, module } => step(&it)?.attest(module.as_deref()),
-            Self::Connect { step: it, connection } => step(&it)?.connect(connection.as_deref()),
-            Self::Register { step: it, event } => step(&it)?.register(event.as_deref()),
+            Self::Attest { step: it, module, discard } => {
+                step(&it, discard)?.attest(module.as_deref())
+            }
+            Self::Connect { step: it, connection, discard } => {
+                step(&it, discard)?.connect(connection.as_deref())
+            }
+            Self::Register { step: it, event } => step(&it, false)?.register(event.as_deref()),
             Self::Disable { target, module } => plain(&target)?.disable(&module),
             Self::Call { exchange: it, module, entry } => {
                 it.show(calling(&it.target)?.run(&module, Role::Entry, &entry, &it.argument()?)?)
@@ -136,15 +156,7 @@ impl Verb {
                     .zip(output.as_deref())
                     .zip(input.as_deref())
                     .map(|((a, b), c)| [a, b, c]);
-                let updated = resume(&target, build, None)?.update(&module, via)?;
-                let (connections, downtime) = (
-                    count(updated.connections, "connection"),
-                    quantity(updated.downtime.as_secs_f64(), "s"),
-                );
-                print(format_args!(
-                    "updated {module}: {connections} with new keys, {downtime} of downtime"
-                ));
-                Ok(())
+                update(&mut resume(&target, build, None)?, &module, via)
             }
         }
         .map(|()| ExitCode::SUCCESS)
@@ -173,19 +185,28 @@ impl Exchange {
     }
 }
 
-/// Only built-in modules have endpoints that can be known here.
-fn check(target: &Target) -> Result<()> {
+fn update(deployer: &mut Deployer, module: &str, via: Option<[&str; 3]>) -> Result<()> {
+    if !deployer.state.is_legacy && !deployer.is_alive(&deployer.instance(module)?)? {
+        deployer.load_anew(module)?;
+        let is_kept = deployer.state.kept.contains_key(module);
+        let state = if is_kept { "its sealed state" } else { "a new state" };
+        print(format_args!("{module} had ended; its new build runs with {state}"));
+        return Ok(());
+    }
+    let updated = deployer.update(module, via)?;
+    let connections = count(updated.connections, "connection");
+    let downtime = quantity(updated.downtime.as_secs_f64(), "s");
+    print(format_args!("updated {module}: {connections} with new keys, {downtime} of downtime"));
+    Ok(())
+}
+
+fn check(target: &Target, workspace: Option<PathBuf>) -> Result<()> {
     let (descriptor, path, _) = target.read()?;
-    let ports = descriptor.connections.iter().flat_map(|it| it.from.iter().chain([&it.to]));
-    for port in ports.chain(descriptor.periodic.iter().map(|it| &it.entry)) {
-        let module = Some(descriptor.module(&port.module)?)
-            .filter(|it| !Deployer::has_source(&path.with_file_name(""), it));
-        let names = module
-            .and_then(|it| samovar_events_modules::find(&it.folder))
-            .map(|it| (it.application)().names());
-        if let Some(names) = names.filter(|it| it.find(port.role, &port.name).is_none()) {
-            let unknown = unknown(&port.role.to_string(), &port.name, names.of(port.role));
-            samovar_host::warn(format_args!("in the built-in {} {unknown}", port.module));
+    let workspace = workspace.unwrap_or(path.with_file_name(""));
+    // Only built-in modules have endpoints that can be known here.
+    if unknown_source(&descriptor, &workspace).is_none() {
+        for (module, mistake) in mistakes_in_built_ins(&descriptor, &workspace) {
+            samovar_host::warn(format_args!("{module} is not in the workspace, and {mistake}"));
         }
     }
     let lens = [

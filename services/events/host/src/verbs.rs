@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use samovar_launch::{ServeOptions, SupervisedOption};
 
-use super::{demo, kubernetes, setup, up};
+use super::{demo, kubernetes, new, setup, up};
 use samovar_events_deployer::{BuildOptions, Format, Target};
 use samovar_events_node::NodeArgs;
 
@@ -38,7 +38,9 @@ pub struct Exchange {
 pub enum Verb {
     /// Bring the smart home up on this machine, and print its address and token
     Demo(demo::DemoArgs),
-    /// Start the nodes that are on this machine, and do every step
+    /// Write an application of two modules, with its descriptor and its tests
+    New(new::NewArgs),
+    /// Start the nodes that are on this machine, do every step, and bring back what crashes
     Up {
         #[command(flatten)]
         step: Step,
@@ -46,6 +48,22 @@ pub enum Verb {
         build: BuildOptions,
         #[command(flatten)]
         nodes: up::NodeOptions,
+        /// Start without the modules' sealed states
+        #[arg(long)]
+        discard: bool,
+    },
+    /// Stay running, and bring back each module that ends
+    Watch(Target),
+    /// Show what the modules have printed, and their panics
+    Logs {
+        #[command(flatten)]
+        target: Target,
+        /// Only this one
+        #[arg(long)]
+        module: Option<String>,
+        /// Go on, and show new lines as they come
+        #[arg(long, short)]
+        follow: bool,
     },
     /// Get and build what trustzone and sancus nodes need, once
     Setup(setup::SetupArgs),
@@ -54,7 +72,13 @@ pub enum Verb {
     /// Print the Kubernetes objects that run nodes
     Kubernetes(Box<kubernetes::KubernetesArgs>),
     /// Check a descriptor, with no network and no sources
-    Check(Target),
+    Check {
+        #[command(flatten)]
+        target: Target,
+        /// Where the modules' folders are [default: beside the descriptor]
+        #[arg(long, value_name = "DIR")]
+        workspace: Option<PathBuf>,
+    },
     /// Print a descriptor for Graphviz
     Graph(Target),
     /// Print the deployer's public key, for its nodes
@@ -88,6 +112,9 @@ pub enum Verb {
         /// Only this one
         #[arg(long)]
         module: Option<String>,
+        /// Start a new instance without the module's sealed state
+        #[arg(long)]
+        discard: bool,
     },
     /// Make the connections
     Connect {
@@ -96,6 +123,9 @@ pub enum Verb {
         /// Only this one, by its name or its place from 0
         #[arg(long)]
         connection: Option<String>,
+        /// Drop the events that a sender holds for a receiver that has ended
+        #[arg(long)]
+        discard: bool,
     },
     /// Start the periodic events
     Register {
@@ -132,7 +162,7 @@ pub enum Verb {
         #[arg(long)]
         connection: String,
     },
-    /// Replace a running module by a new build, on the node that the descriptor now names
+    /// Replace a module by a new build, on the node that the descriptor now names
     Update {
         #[command(flatten)]
         target: Target,

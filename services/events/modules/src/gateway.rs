@@ -29,7 +29,7 @@ impl Module for Gateway {
             ("enable_switch", |_, on, out| out.send("set_switch", &flag(is_on(on)))),
         ],
         outputs: &["set_heating", "set_switch", "send_status"],
-        entries: &[("check_heater", Self::check_heater)],
+        entries: &[("check_heater", Self::check_heater), ("set_devices", Self::set_devices)],
         ..Interface::NONE
     };
 }
@@ -52,6 +52,13 @@ impl Gateway {
             out.send("set_heating", &flag(is_cold));
         }
         self.change(out, |_| {});
+        Vec::new()
+    }
+
+    /// Puts the devices as it has them, which one that has started again may not be.
+    fn set_devices(&mut self, _: &[u8], out: &mut Outputs) -> Vec<u8> {
+        out.send("set_switch", &flag(self.is_lit));
+        out.send("set_heating", &flag(self.is_heating));
         Vec::new()
     }
 

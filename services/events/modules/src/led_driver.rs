@@ -1,7 +1,7 @@
 //! The driver of one LED, which only the one module that it is granted to can switch. No node here
 //! has a real LED, so it says what the LED would show.
 
-use samovar_events_sdk::{Interface, Module, Outputs};
+use samovar_events_sdk::{Interface, Module, OldState, Outputs};
 
 /// Whether the LED is lit, once the deployer has initialised it.
 #[derive(Default, serde::Serialize, serde::Deserialize)]
@@ -19,6 +19,11 @@ impl Module for LedDriver {
         exclusive: &["toggle_led", "update_led"],
         ..Interface::NONE
     };
+
+    /// Its twin in C, for Sancus, saves the same fields.
+    fn upgrade(old: OldState) -> Option<Self> {
+        old.read_shapeless()
+    }
 }
 
 impl LedDriver {

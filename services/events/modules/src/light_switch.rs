@@ -1,6 +1,6 @@
 //! A light switch.
 
-use samovar_events_sdk::{Interface, Module, Outputs};
+use samovar_events_sdk::{Interface, Module, OldState, Outputs};
 
 #[derive(Default, serde::Serialize, serde::Deserialize)]
 pub struct LightSwitch(bool);
@@ -11,6 +11,11 @@ impl Module for LightSwitch {
         outputs: &["send_switch_state"],
         ..Interface::NONE
     };
+
+    /// Its twin in C, for Sancus, saves the same fields.
+    fn upgrade(old: OldState) -> Option<Self> {
+        old.read_shapeless()
+    }
 }
 
 impl LightSwitch {

@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use samovar_events_sdk::{Interface, Module, Outputs};
+use samovar_events_sdk::{Interface, Module, OldState, Outputs};
 
 #[derive(serde::Serialize, serde::Deserialize)]
 pub struct Sensor {
@@ -23,6 +23,11 @@ impl Module for Sensor {
         entries: &[("read_from_sensor", Self::read)],
         ..Interface::NONE
     };
+
+    /// Its twin in C, for Sancus, saves the same fields.
+    fn upgrade(old: OldState) -> Option<Self> {
+        old.read_shapeless()
+    }
 }
 
 impl Sensor {

@@ -1,6 +1,6 @@
 //! The switch of a heater.
 
-use samovar_events_sdk::{Interface, Module, Outputs};
+use samovar_events_sdk::{Interface, Module, OldState, Outputs};
 
 #[derive(Default, serde::Serialize, serde::Deserialize)]
 pub struct Thermostat(bool);
@@ -11,6 +11,11 @@ impl Module for Thermostat {
         outputs: &["send_heating_state"],
         ..Interface::NONE
     };
+
+    /// Its twin in C, for Sancus, saves the same fields.
+    fn upgrade(old: OldState) -> Option<Self> {
+        old.read_shapeless()
+    }
 }
 
 impl Thermostat {

@@ -15,6 +15,7 @@ use samovar_launch::{Announce, Place, ServeOptions, SupervisedOption};
 use samovar_service::Frames;
 use serde::{Deserialize, Serialize};
 
+use super::lockers::Lockers;
 use super::{LINKS, Node};
 use crate::boards;
 use samovar_events_descriptor::{Kind, Secret, secret};
@@ -32,6 +33,9 @@ pub struct NodeArgs {
     /// The public key whose orders it obeys, from `samovar events key`
     #[arg(long, value_name = "HEX", required_unless_present = "legacy", conflicts_with = "legacy")]
     deployer: Option<Digest>,
+    /// The folder for the sealed state of modules that have `keep_state`
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["legacy", "board"])]
+    data: Option<PathBuf>,
     /// Speak the original's protocol, which is not secure, on loopback only
     #[arg(long)]
     legacy: bool,
@@ -59,6 +63,7 @@ pub(super) struct Settings {
     pub listen: SocketAddr,
     pub deployer: [u8; 32],
     pub runs_enclaves: bool,
+    pub lockers: Lockers,
     /// For `samovar events module`.
     pub module_options: Vec<String>,
     /// Its kind, its key, and the file of its normal world.
@@ -101,7 +106,7 @@ impl NodeArgs {
             vec![format!("--on={on}"), format!("--cost-model={}", cost.cost_model.to_json())];
         module_options.push(if admin.is_some() { "--admin=0" } else { "--log=error" }.into());
         module_options.extend(hardening.argument().map(String::from));
-        // Modules share the node's standard error, and not its standard output.
+        // What modules print reaches the node's standard error, and not its standard output.
         if *announce == Some(Announce::Stderr) {
             module_options.push("--announce=stderr".into());
         }
@@ -110,6 +115,7 @@ impl NodeArgs {
             listen: self.listen,
             deployer: deployer.0,
             runs_enclaves,
+            lockers: Lockers(self.data),
             module_options,
             board,
         };

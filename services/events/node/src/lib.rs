@@ -5,6 +5,8 @@ pub mod boards;
 mod bridge;
 mod command;
 pub mod legacy;
+mod lockers;
+mod log;
 mod orders;
 mod process;
 
@@ -15,18 +17,18 @@ use std::time::Duration;
 use crate::boards::HasBoard;
 use graviola::signing::eddsa::Ed25519VerifyingKey;
 use samovar_events_devices::{Options, clock};
+use samovar_events_protocol::kept::Locker;
 use samovar_events_protocol::manage::Probe;
 use samovar_events_protocol::node::{Instance, Outcome, ToModule, ToNode};
 use samovar_events_protocol::{Header, LONGEST_SEALED, Point, Purpose, decode, encode};
-use samovar_launch::Supervised;
-use samovar_service::{
-    Connection, Event, Failure, Kind, Level, Outbox, Service, Standing, Time, random,
-};
+use samovar_service::{Connection, Event, Failure, Kind, Outbox, Service, Standing, Time, random};
 
 use bridge::{Bridge, Tenancy};
 pub use command::NodeArgs;
 use command::{READY, Settings};
+use log::{Log, Voice};
 pub use orders::LARGEST_PROGRAM;
+use process::Process;
 pub use process::{become_module, launch};
 
 /// How long to wait for a node or a module. It is enough for a busy node to load a large enclave.
@@ -58,11 +60,12 @@ struct Node {
     probes: Option<Vec<Probe>>,
     /// To its board, if its modules run on one.
     bridge: Option<Bridge>,
+    log: Log,
 }
 
 /// Dropping it ends the module.
 enum Running {
-    Process(Supervised),
+    Process(Process),
     OnBoard(Tenancy),
 }
 
@@ -79,6 +82,9 @@ impl Running {
 
 struct Module {
     running: Running,
+    voice: Voice,
+    /// Where its sealed state is stored, if it keeps one.
+    locker: Option<Locker>,
     token: [u8; 16],
     connection: Option<Connection>,
     /// The bytes of frames since the host was last rid of all.
@@ -103,9 +109,19 @@ impl Node {
         let bridge = settings.board.take().and_then(|(kind, node_key, normal_memory)| {
             Some(Bridge::start(kind.board()?, &Options { node_key, normal_memory }))
         });
-        let (bridge, (modules, attached, callers, peers)) =
+        let (bridge, (modules, attached, callers, peers, log)) =
             (bridge.transpose()?, Default::default());
-        Ok(Self { settings, deployer, modules, attached, callers, peers, probes: None, bridge })
+        Ok(Self {
+            settings,
+            deployer,
+            modules,
+            attached,
+            callers,
+            peers,
+            probes: None,
+            bridge,
+            log,
+        })
     }
 
     /// Where its own modules reach it.
@@ -132,10 +148,13 @@ impl Node {
                 self.deliver(instance, frame, out);
             }
             (ToNode::Emit, frame) => self.route(*self.attached.get(&from)?, frame, out),
-            (ToNode::Attach(token), _) => {
+            (ToNode::Attach(token), is_debug) => {
                 let mut waiting = self.modules.iter_mut().filter(|(_, it)| it.connection.is_none());
                 let (&instance, module) = waiting.find(|(_, it)| it.token == token)?;
                 module.connection = Some(from);
+                if !is_debug.is_empty() {
+                    module.voice.show_all();
+                }
                 module.awaited_by.drain(..).for_each(|it| tell(it, &Outcome::Done, &[], out));
                 self.attached.insert(from, instance);
                 out.treat(from, Standing::Peer);
@@ -159,6 +178,14 @@ impl Node {
                         tell(*connection, &ToModule::Manage(from.0), request, out);
                     }
                     _ => tell(from, &Outcome::Gone, &[], out),
+                }
+            }
+            (ToNode::Keep, sealed) => {
+                let instance = *self.attached.get(&from)?;
+                let module = self.modules.get(&instance)?;
+                if let Err(cause) = self.settings.lockers.store(&module.locker?, sealed) {
+                    module.voice.say(&format!("stopped, as {cause}"));
+                    self.unload(instance, out);
                 }
             }
             (ToNode::Echo, bytes) => tell(from, &Outcome::Done, bytes, out),
@@ -231,13 +258,7 @@ impl Node {
         if let Some(module) = self.modules.remove(&instance) {
             let why = module.running.why().map(String::from);
             drop(module.running);
-            if let Some(why) = &why {
-                out.log(
-                    Level::Error,
-                    "a module has failed",
-                    &[("instance", &instance), ("cause", why)],
-                );
-            }
+            why.iter().for_each(|why| module.voice.say(why));
             let outcome = why.map_or(Outcome::Gone, Outcome::Refused);
             module.awaited_by.iter().for_each(|caller| tell(*caller, &outcome, &[], out));
             self.attached.retain(|_, it| *it != instance);
@@ -275,8 +296,9 @@ impl Service for Node {
                 self.callers.remove(&connection);
                 self.peers.retain(|_, it| it.0 != connection);
                 if let Some(&instance) = self.attached.get(&connection) {
-                    out.log(Level::Warning, "a module has ended", &[("instance", &instance)]);
+                    let voice = self.modules.get(&instance).map(|it| it.voice.clone());
                     self.unload(instance, out);
+                    voice.inspect(|voice| voice.say("has ended"));
                 }
             }
             Event::Stop => (self.modules, self.attached, self.bridge) = Default::default(),

@@ -7,7 +7,7 @@ use samovar_events_protocol::decode;
 use samovar_events_protocol::node::{Instance, Order, Outcome, Placement, signed};
 use samovar_service::{Connection, Outbox, Standing, Time, random};
 
-use super::{Module, Node, Running, WATCH, WATCH_EVERY, process, tell};
+use super::{Module, Node, Running, Voice, WATCH, WATCH_EVERY, process, tell};
 
 /// The most bytes that a module's program may have.
 pub const LARGEST_PROGRAM: usize = 512 << 20;
@@ -68,6 +68,18 @@ impl Node {
                     }
                 })));
             }
+            Order::Log { from } => return Ok(Some(Outcome::Log(self.log.from(from)))),
+            Order::Fetch { locker } => {
+                return Ok(Some(Outcome::Stored(self.settings.lockers.fetch(&locker)?)));
+            }
+            Order::Discard { locker } => self.settings.lockers.discard(&locker)?,
+            Order::Store { instance, locker } => {
+                self.settings.lockers.prepare()?;
+                let Some(module) = self.modules.get_mut(&instance) else {
+                    return Ok(Some(Outcome::Gone));
+                };
+                module.locker = Some(locker);
+            }
             Order::Part if program.len() + rest.len() > LARGEST_PROGRAM => {
                 return Err("the program is over 512 MiB; build it with --mode release".into());
             }
@@ -83,7 +95,7 @@ impl Node {
                 let shares_slot = |it| self.bridge.is_some() && slot_of(it) == slot_of(instance);
                 let earlier = self.modules.keys().copied().find(|it| shares_slot(*it));
                 self.unload(earlier.unwrap_or(instance), out);
-                self.load(instance, heap_size, &program, from)?;
+                self.load(instance, self.log.voice(rest), heap_size, &program, from)?;
                 out.timer(timer(instance, WATCH), now + WATCH_EVERY);
                 return Ok(None);
             }
@@ -118,6 +130,7 @@ impl Node {
     fn load(
         &mut self,
         instance: Instance,
+        voice: Voice,
         heap_size: u64,
         program: &[u8],
         by: Connection,
@@ -133,14 +146,22 @@ impl Node {
         let (routes, periodic, token) = (Default::default(), Vec::new(), placement.token);
         let running = match &self.bridge {
             Some(bridge) => Running::OnBoard(bridge.load(instance, placement, program)?),
-            None => process::start(&self.settings.module_options, heap_size, &placement, program)
-                .map(Running::Process)
-                .map_err(|cause| format!("it cannot start a process ({cause})"))?,
+            None => process::start(
+                &self.settings.module_options,
+                heap_size,
+                &placement,
+                program,
+                &voice,
+            )
+            .map(Running::Process)
+            .map_err(|cause| format!("it cannot start a process ({cause})"))?,
         };
         self.modules.insert(
             instance,
             Module {
                 running,
+                voice,
+                locker: None,
                 token,
                 connection: None,
                 queued: 0,

@@ -31,6 +31,17 @@ impl From<[u8; 16]> for Key {
     }
 }
 
+impl Key {
+    /// Derives a secret for one purpose, with HKDF-SHA-256.
+    pub(crate) fn derive<const N: usize>(&self, purpose: &[&[u8]]) -> Zeroizing<[u8; N]> {
+        let mut derived = Zeroizing::new([0; N]);
+        hkdf::Hkdf::<sha2::Sha256>::new(None, &*self.0)
+            .expand_multi_info(purpose, &mut *derived)
+            .expect("keys are short enough");
+        derived
+    }
+}
+
 /// A cipher with its key.
 #[allow(missing_docs, reason = "as `Cipher`")]
 pub enum Sealer {

@@ -1,7 +1,8 @@
 //! Modules on TrustZone and Sancus. Such a module has no quote. It has a key that its node derives
 //! from its measurement, and that its deployer can derive too.
 //!
-//! The deployer offers 32 random bytes, and the instance answers with a nonce of its own and a tag.
+//! TrustZone uses that key in a [Noise handshake](crate::handshake). Sancus has no room for one. There
+//! the deployer offers 32 random bytes, and the instance answers with a nonce of its own and a tag.
 //! The tag and the keys of the [channel](crate::manage::Channel) come from the module's key and
 //! both numbers, so no two instances share any, and nothing recorded is of use to another.
 
@@ -10,9 +11,9 @@ use alloc::vec::Vec;
 use samovar_spongent::Wrap128;
 use serde::{Deserialize, Serialize};
 
-use crate::{Cipher, Key, Keys};
+use crate::{Key, Keys};
 
-/// The answer to an offer.
+/// The answer of a module on Sancus to an offer.
 #[derive(Serialize, Deserialize)]
 pub struct Proof {
     /// The instance's random number.
@@ -21,24 +22,11 @@ pub struct Proof {
     pub tag: [u8; 16],
 }
 
-/// The keys of commands and of replies, and the tag. Sancus uses SpongeWrap's MAC, and TrustZone,
-/// whose cipher is AES, uses HKDF.
-pub fn derive(
-    cipher: Cipher,
-    module: &Key,
-    offer: &[u8; 32],
-    nonce: &[u8; 16],
-) -> (Keys, [u8; 16]) {
+/// The keys of commands and of replies, and the tag, each from SpongeWrap's MAC.
+pub fn derive(module: &Key, offer: &[u8; 32], nonce: &[u8; 16]) -> (Keys, [u8; 16]) {
     let [commands, replies, tag] = [0_u16, 1, 2].map(|purpose| {
-        let (message, mut key) =
-            ([&purpose.to_le_bytes()[..], offer, nonce].concat(), Key::from([0; 16]));
-        match cipher {
-            Cipher::Spongent => *key.0 = Wrap128::new(&module.0).mac(&message),
-            Cipher::Aes => (hkdf::Hkdf::<sha2::Sha256>::new(None, &*module.0))
-                .expand(&message, &mut *key.0)
-                .expect("16 bytes are few enough"),
-        }
-        key
+        let message = [&purpose.to_le_bytes()[..], offer, nonce].concat();
+        Key::from(Wrap128::new(&module.0).mac(&message))
     });
     ([commands, replies], *tag.0)
 }

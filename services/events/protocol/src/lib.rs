@@ -8,11 +8,14 @@ extern crate alloc;
 mod cipher;
 pub mod device;
 mod frame;
+pub mod handshake;
 mod interface;
+pub mod kept;
 pub mod legacy;
 mod link;
 pub mod manage;
 pub mod node;
+mod shape;
 mod stamp;
 
 use alloc::vec::Vec;
@@ -21,6 +24,7 @@ pub use cipher::{Cipher, Key, Sealer, TAG};
 pub use frame::{Header, Purpose};
 pub use interface::{Endpoint, Names, Role};
 pub use link::{Backlog, End, Keys, LONGEST_EVENT, LONGEST_SEALED, Point, Progress, Side, Wire};
+pub use shape::{OldState, save_state};
 pub use stamp::Stamp;
 
 /// A message's bytes, and then `rest`.

@@ -85,6 +85,16 @@ pub struct Backlog {
     delivered: u64,
 }
 
+impl Backlog {
+    /// Returns the waiting events of up to `longest` bytes, numbered from 0, for a receiver that
+    /// starts afresh. A request whose response has come is no longer waiting.
+    pub fn renumbered(self, longest: usize) -> Self {
+        let answered = self.delivered.saturating_sub(self.acknowledged);
+        let waiting = self.waiting.into_iter().skip(answered.try_into().unwrap_or(usize::MAX));
+        Self { waiting: waiting.filter(|it| it.len() <= longest).collect(), ..Self::default() }
+    }
+}
+
 /// One end.
 pub struct End {
     connection: u16,

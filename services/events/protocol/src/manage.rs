@@ -1,7 +1,6 @@
 //! Between a deployer and one instance of a module, by way of its node.
 //!
-//! The deployer offers a signed X25519 key. The instance answers with one of its own, and a quote
-//! for both. All that follows is sealed under keys that are derived from the two.
+//! They agree on keys in a [handshake](crate::handshake), and all that follows is sealed under those.
 
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -10,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use zeroize::Zeroizing;
 
 use crate::{
-    Backlog, Cipher, Endpoint, Header, Keys, Names, Point, Progress, Purpose, Sealer, Side,
+    Backlog, Cipher, Endpoint, Header, Key, Keys, Names, Point, Progress, Purpose, Sealer, Side,
 };
 
 /// The longest message to or from an instance, which bounds the state that it can hand over.
@@ -22,41 +21,23 @@ pub const FREEZE: u64 = 5_000_000_000;
 /// What the deployer sends. Bytes follow it.
 #[derive(Serialize, Deserialize)]
 pub enum Request {
-    /// Its key for this instance, and then the signature of [`offer`]; or see [`crate::device`].
+    /// Its random number for a module on Sancus; see [`crate::device`].
     Offer([u8; 32]),
     /// A sealed [`Command`].
     Sealed,
+    /// Its message of the [handshake](crate::handshake). On SGX its signature follows.
+    Handshake(Vec<u8>),
 }
 
-/// The answer to an offer.
+/// The answer to a handshake's first message, on SGX.
 #[derive(Serialize, Deserialize)]
 pub struct Evidence {
-    /// The instance's key.
-    pub key: [u8; 32],
-    /// A quote for the [`transcript`].
+    /// The handshake's second message.
+    pub message: Vec<u8>,
+    /// A quote for the handshake's statement.
     pub quote: Vec<u8>,
     /// Its collateral, in JSON.
     pub collateral: String,
-}
-
-/// What the deployer signs.
-pub fn offer(key: &[u8; 32]) -> Vec<u8> {
-    [&b"samovar events offer 1\0"[..], key].concat()
-}
-
-/// What the quote vouches for.
-pub fn transcript(deployers: &[u8; 32], instances: &[u8; 32]) -> Vec<u8> {
-    [&b"samovar events session 1\0"[..], deployers, instances].concat()
-}
-
-/// The keys of commands and of replies.
-pub fn derive_keys(shared_secret: &[u8; 32], transcript: &[u8]) -> Keys {
-    let hkdf = hkdf::Hkdf::<sha2::Sha256>::new(Some(transcript), shared_secret);
-    [&b"commands"[..], b"replies"].map(|purpose| {
-        let mut key = crate::Key::from([0; 16]);
-        hkdf.expand(purpose, &mut *key.0).expect("16 bytes are few enough");
-        key
-    })
 }
 
 /// The sealed channel, from either side.
@@ -100,15 +81,16 @@ pub enum Command {
     Describe,
     /// Gives [`Reply::Status`].
     Status,
-    /// Makes or renews an end. Unless it `goes_on`, it counts from 0 again. `mark` tells this
-    /// attempt from others.
+    /// Makes or renews an end. `mark` tells this attempt from others, and `longest` is the most
+    /// bytes that the other end takes in an event.
     Connect {
         connection: u16,
         endpoint: Endpoint,
         cipher: Cipher,
         keys: Keys,
-        goes_on: bool,
+        counting: Counting,
         mark: u64,
+        longest: usize,
     },
     /// Forgets an end.
     Disconnect { connection: u16 },
@@ -133,6 +115,21 @@ pub enum Command {
     Settle,
     /// Starts or stops taking times, and gives the [`Reply::Probes`] so far.
     Probe { on: bool },
+    /// From now on, has its node store its state [sealed](crate::kept) under this key, or stops that.
+    Keep { key: Option<Key> },
+    /// Gives [`Reply::Count`]: the events that were too long for the other end of a connection.
+    CountTooLong { connection: u16 },
+}
+
+/// What becomes of an end's counts and waiting events when it gets new keys.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Counting {
+    /// It forgets them all.
+    Afresh,
+    /// It keeps them all, as the other end does.
+    GoesOn,
+    /// The other end is a new instance. It counts from 0 again, and sends that its waiting events.
+    Resends,
 }
 
 /// All that an instance hands over.
@@ -142,6 +139,11 @@ pub struct Snapshot {
     pub state: Vec<Zeroizing<Vec<u8>>>,
     /// That of each end.
     pub ends: Vec<(u16, Backlog)>,
+}
+
+impl Snapshot {
+    /// The most bytes that one may have, so that it fits in a message.
+    pub const LONGEST: usize = LONGEST_MESSAGE - 256;
 }
 
 /// Where an instance is in its life.
@@ -191,4 +193,5 @@ pub enum Reply {
     Bytes(Zeroizing<Vec<u8>>),
     Snapshot(Snapshot),
     Probes(Vec<Probe>),
+    Count(u64),
 }

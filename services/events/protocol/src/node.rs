@@ -7,6 +7,7 @@ use alloc::vec::Vec;
 
 use serde::{Deserialize, Serialize};
 
+use crate::kept::Locker;
 use crate::manage::Probe;
 
 /// The longest frame.
@@ -20,7 +21,8 @@ pub type Instance = u32;
 pub enum ToNode {
     /// From another node: a sealed frame for this instance.
     Forward(Instance),
-    /// From a module, first of all: the token that it was started with.
+    /// From a module, first of all: the token that it was started with. A byte follows if it is a
+    /// debug build.
     Attach([u8; 16]),
     /// From a module: a sealed frame.
     Emit,
@@ -34,6 +36,8 @@ pub enum ToNode {
     Manage(Instance),
     /// Asks for the bytes back.
     Echo,
+    /// From a module: its sealed state, which must be stored before anything that follows is passed on.
+    Keep,
 }
 
 /// What the deployer signs for the order of this `number` on one connection.
@@ -49,7 +53,8 @@ pub enum Order {
     List,
     /// The bytes that follow are the next part of a program.
     Part,
-    /// Runs the program of the parts so far, in place of any instance of that number.
+    /// Runs the program of the parts so far, in place of any instance of that number. The
+    /// module's name follows, for the log.
     Load { instance: Instance, is_enclave: bool, heap_size: u64 },
     /// Ends an instance, if there is one, with its routes and its periodic calls.
     Unload { instance: Instance },
@@ -61,6 +66,27 @@ pub enum Order {
     Reset,
     /// Starts or stops taking times, and gives the [`Outcome::Probes`] so far.
     Probe { on: bool },
+    /// Gives the [`Outcome::Log`], from the line of this number on.
+    Log { from: u64 },
+    /// Where the sealed state of an instance is to be stored.
+    Store { instance: Instance, locker: Locker },
+    /// Gives [`Outcome::Stored`].
+    Fetch { locker: Locker },
+    /// Deletes a sealed state.
+    Discard { locker: Locker },
+}
+
+/// A line that a module has printed, or that its node has noted about it.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct LogLine {
+    /// Its place among all lines since the node started.
+    pub number: u64,
+    /// When the node read it, in milliseconds since 1970.
+    pub time: u64,
+    /// The name of the module.
+    pub module: String,
+    /// The line, without its end.
+    pub text: String,
 }
 
 /// What a node answers. Bytes may follow it.
@@ -74,6 +100,8 @@ pub enum Outcome {
     Challenge([u8; 16]),
     Loaded(Vec<Instance>),
     Probes(Vec<Probe>),
+    Log(Vec<LogLine>),
+    Stored(Option<Vec<u8>>),
 }
 
 /// What a module is sent by its node. Bytes may follow it.

@@ -81,6 +81,7 @@ pub use module::{Application, Call, Interface, Module, Outputs, Take};
 #[cfg(all(feature = "program", not(target_os = "none")))]
 pub use program::{Hosted, Plain, main, placement, serve, stamp};
 pub use samovar_events_protocol as protocol;
+pub use samovar_events_protocol::OldState;
 
 /// Makes a program of a [`Module`], for any node but Sancus. For TrustZone, the file must also start
 /// with `#![cfg_attr(target_os = "none", no_std, no_main)]`.

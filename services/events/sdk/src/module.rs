@@ -3,7 +3,7 @@
 use alloc::string::ToString;
 use alloc::vec::Vec;
 
-use samovar_events_protocol::{Endpoint, Names, Role, decode, encode};
+use samovar_events_protocol::{Endpoint, Names, OldState, Role, save_state};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use zeroize::Zeroizing;
@@ -51,10 +51,42 @@ pub trait Module: Default + Serialize + DeserializeOwned + 'static {
     /// The module's endpoints.
     const INTERFACE: Interface<Self>;
 
-    /// Reads a predecessor's state, which is encoded with `postcard`. Override it to read the
-    /// earlier type when a new version has other fields. Returning `None` calls the update off.
-    fn restore(state: &[u8]) -> Option<Self> {
-        decode(state).filter(|(_, rest)| rest.is_empty()).map(|(module, _)| module)
+    /// Makes the state from that of a predecessor whose fields have other names, another order or
+    /// other types. Returning `None` calls the update off. It is not called for a state of the
+    /// module's own shape.
+    ///
+    /// ```
+    /// # use samovar_events_sdk::{Application, Interface, Module, OldState};
+    /// # use serde::{Deserialize, Serialize};
+    /// #[derive(Serialize, Deserialize)]
+    /// struct Version1 {
+    ///     count: u32,
+    /// }
+    ///
+    /// #[derive(Default, Serialize, Deserialize)]
+    /// struct Tally {
+    ///     count: i64,
+    /// }
+    ///
+    /// impl Module for Tally {
+    ///     const INTERFACE: Interface<Self> = Interface::NONE;
+    ///
+    ///     fn upgrade(old: OldState) -> Option<Self> {
+    ///         old.read().map(|Version1 { count }| Self { count: count.into() })
+    ///     }
+    /// }
+    /// # let mut tally = Tally::default();
+    /// # tally.take_over(&samovar_events_sdk::protocol::save_state(&Version1 { count: 3 })).unwrap();
+    /// # assert_eq!(tally.count, 3);
+    /// ```
+    fn upgrade(old: OldState) -> Option<Self> {
+        Self::restore(old.bytes())
+    }
+
+    /// The same as [`upgrade`](Self::upgrade), for a module that reads the old state's bytes itself.
+    /// They are in `postcard`, unless a module in C wrote them. Nothing checks their shape.
+    fn restore(_state: &[u8]) -> Option<Self> {
+        None
     }
 }
 
@@ -67,6 +99,11 @@ impl Outputs {
     /// not declared, or an event of over 65,515 bytes, ends the module with an error.
     pub fn send(&mut self, name: &'static str, event: &[u8]) {
         self.0.push((name, event.to_vec().into()));
+    }
+
+    /// Returns the events that were sent under this name, in order, for a test to check.
+    pub fn sent(&self, name: &str) -> Vec<&[u8]> {
+        self.0.iter().filter(|it| it.0 == name).map(|it| &it.1[..]).collect()
     }
 }
 
@@ -117,11 +154,12 @@ impl<M: Module> Application for M {
     }
 
     fn save(&self) -> Vec<u8> {
-        encode(self, &[])
+        save_state(self)
     }
 
     fn take_over(&mut self, state: &[u8]) -> Option<()> {
-        M::restore(state).map(|module| *self = module)
+        let old = OldState::new(state);
+        old.read().or_else(|| M::upgrade(old)).map(|module| *self = module)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use samovar_events_sdk::protocol::manage::{Channel, Command, FREEZE, Phase, Reply};
+use samovar_events_sdk::protocol::manage::{Channel, Command, Counting, FREEZE, Phase, Reply};
 use samovar_events_sdk::protocol::{
     Backlog, Cipher, End, Endpoint, Header, Keys, Purpose, Role, Sealer, Side, Wire, decode, encode,
 };
@@ -79,7 +79,8 @@ impl Instance {
                 endpoint,
                 cipher,
                 keys: keys(9),
-                goes_on: false,
+                counting: Counting::Afresh,
+                longest: usize::MAX,
                 mark: 0
             })
             .is_ok()

@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 use std::fs::File;
-use std::io;
+use std::io::{self, PipeReader};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, ChildStdout, Command, ExitStatus, Stdio};
 
@@ -38,33 +38,35 @@ pub struct Supervised {
 }
 
 impl Supervised {
-    /// Starts a child that has nothing to save, and so is ended by SIGKILL. It reads `input`, and
-    /// its standard output is thrown away.
+    /// Starts a child that has nothing to save, and so is ended by SIGKILL. It reads `input`. Its
+    /// standard output and standard error come with it, in one pipe.
     pub fn disposable(
         arguments: impl IntoIterator<Item: AsRef<OsStr>>,
         input: File,
-    ) -> io::Result<Self> {
-        Self::start(arguments, input.into(), Stdio::null(), Signal::SIGKILL)
+    ) -> io::Result<(Self, PipeReader)> {
+        let (reader, writer) = io::pipe()?;
+        let streams = [input.into(), writer.try_clone()?.into(), writer.into()];
+        Ok((Self::start(arguments, streams, Signal::SIGKILL)?, reader))
     }
 
     /// Starts a child that is asked to stop by SIGTERM. Its standard output comes with it.
     pub(crate) fn server(
         arguments: impl IntoIterator<Item: AsRef<OsStr>>,
     ) -> io::Result<(Self, ChildStdout)> {
-        let mut server = Self::start(arguments, Stdio::null(), Stdio::piped(), Signal::SIGTERM)?;
+        let streams = [Stdio::null(), Stdio::piped(), Stdio::inherit()];
+        let mut server = Self::start(arguments, streams, Signal::SIGTERM)?;
         let output = server.child.stdout.take().expect("it is piped");
         Ok((server, output))
     }
 
     fn start(
         arguments: impl IntoIterator<Item: AsRef<OsStr>>,
-        input: Stdio,
-        output: Stdio,
+        [input, output, errors]: [Stdio; 3],
         ending: Signal,
     ) -> io::Result<Self> {
         let mut command = Command::new(std::env::current_exe()?);
         command.args(arguments).args(["--supervised", ending.as_str()]);
-        let child = command.stdin(input).stdout(output).process_group(0).spawn()?;
+        let child = command.stdin(input).stdout(output).stderr(errors).process_group(0).spawn()?;
         Ok(Self { child, ending })
     }
 

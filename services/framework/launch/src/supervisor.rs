@@ -5,6 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::io::{BufRead, BufReader};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
+use std::time::Duration;
 
 use samovar_command::{Error, Result};
 use samovar_options::CostOption;
@@ -102,7 +103,22 @@ impl Supervisor {
 
     /// Waits for something to happen to a server, or returns `None` when a signal is caught.
     pub fn wait_for_news(&mut self) -> Option<News> {
-        match self.postponed.pop_front().or_else(|| self.reports.recv().ok())? {
+        let report = self.postponed.pop_front().or_else(|| self.reports.recv().ok())?;
+        self.news_in(&report)
+    }
+
+    /// Waits for up to `patience`, and returns the news that has come. It returns `None` when a
+    /// signal is caught.
+    pub fn news_within(&mut self, patience: Duration) -> Option<Vec<News>> {
+        if self.postponed.is_empty() {
+            self.postponed.extend(self.reports.recv_timeout(patience));
+        }
+        let reports = Vec::from_iter(self.postponed.drain(..).chain(self.reports.try_iter()));
+        reports.iter().map(|report| self.news_in(report)).collect()
+    }
+
+    fn news_in(&mut self, report: &Report) -> Option<News> {
+        match *report {
             Report::Ready(number, _) => Some(News::Ready(number)),
             Report::Closed(number) => Some(News::Ended { number, was_killed: self.reap(number) }),
             Report::Signal => None,

@@ -23,7 +23,10 @@ pub(crate) fn on_signals(shared: Arc<Shared>) -> io::Result<()> {
                 "the service did not stop in time, and was ended; what it acknowledged is stored",
             );
         });
-        signals.next();
-        fatal("ended by a second signal; what the service acknowledged is stored");
+        // A second signal is a person's way to insist. A server that another program has started
+        // gets several when that dies, as Linux sends one for each of the parent's threads.
+        if signals.any(|_| shared.settings.announce.is_none()) {
+            fatal("ended by a second signal; what the service acknowledged is stored");
+        }
     })
 }

@@ -69,6 +69,11 @@ impl<S: Service + ?Sized> Service for Box<S> {
 /// Random bytes: in an enclave from the CPU, without the host.
 pub fn random<const N: usize>() -> [u8; N] {
     let mut bytes = [0; N];
-    graviola::random::fill(&mut bytes).expect("the CPU's generator works");
+    fill_random(&mut bytes);
     bytes
+}
+
+/// Fills `bytes` from the same generator as [`random`].
+pub fn fill_random(bytes: &mut [u8]) {
+    graviola::random::fill(bytes).expect("the CPU's generator works");
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use samovar_events_sdk::protocol::manage::Phase;
 use samovar_events_sdk::{Application, Hosted, Outputs};
-use samovar_service::{Connection, Event, Failure, Kind, Level, Outbox, Runtime, Tls};
+use samovar_service::{Connection, Event, Failure, Kind, Level, Outbox, Runtime, Time, Tls};
 use serde_json::Value;
 use subtle::ConstantTimeEq;
 
@@ -81,6 +81,7 @@ impl Hosted for Server {
             self.is_listening = true;
             out.listen(BROWSERS, &format!("{}:{port}", self.host));
         }
+        self.web.ages(out.date());
         if std::mem::take(&mut self.web.has_news) {
             let news = self.web.news();
             self.watchers.iter().for_each(|watcher| out.send(*watcher, news.as_bytes()));
@@ -104,7 +105,10 @@ impl Server {
                 Ok(None) => return drop(self.unread.insert(connection, rest.into())),
                 Ok(Some(request)) => {
                     rest = &rest[request.len..];
-                    (self.answer(connection, &request, outputs.as_deref_mut()), request.is_last)
+                    (
+                        self.answer(out.date(), connection, &request, outputs.as_deref_mut()),
+                        request.is_last,
+                    )
                 }
                 Err(status) => (plain(status), true),
             };
@@ -117,6 +121,7 @@ impl Server {
 
     fn answer(
         &mut self,
+        now: Time,
         connection: Connection,
         request: &Request,
         outputs: Option<&mut Outputs>,
@@ -135,6 +140,7 @@ impl Server {
         let temperature = body["temp"].as_f64().map(|it| it as f32).filter(|it| it.is_finite());
         let (output, event) = match (request.method, request.path) {
             ("GET", "/get-status") => return response(OK, JSON, Some(self.web.status())),
+            ("GET", "/overview") => return response(OK, JSON, Some(&self.web.overview(now))),
             ("GET", "/watch") => {
                 self.watchers.insert(connection);
                 return response(OK, "application/x-ndjson", None) + &self.web.news();

@@ -5,9 +5,11 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use samovar_events_protocol::manage::{
-    Channel, Command, FREEZE, LONGEST_MESSAGE, Phase, Reply, Snapshot,
+    Channel, Command, Counting, FREEZE, LONGEST_MESSAGE, Phase, Reply, Snapshot,
 };
-use samovar_events_protocol::{Backlog, Cipher, End, Endpoint, Keys, Role, Side, decode, encode};
+use samovar_events_protocol::{
+    Backlog, Cipher, End, Endpoint, Key, Keys, Role, Side, decode, encode,
+};
 use zeroize::Zeroizing;
 
 use super::{Connection, Core, Platform};
@@ -84,9 +86,19 @@ impl<A: Application + ?Sized> Core<A> {
                 self.connections.clear();
             }
             (_, Retired) => return Err("it has been retired".into()),
-            (Command::Connect { connection, endpoint, cipher, keys, goes_on, mark }, _) => {
-                return self.connect(connection, endpoint, cipher, keys, goes_on, mark);
+            (
+                Command::Connect { connection, endpoint, cipher, keys, counting, mark, longest },
+                _,
+            ) => {
+                let end = open(connection, endpoint, cipher, &keys, Backlog::default());
+                let new = Connection { endpoint, cipher, keys, mark, end, longest, too_long: 0 };
+                return self.connect(connection, new, counting);
             }
+            (Command::CountTooLong { connection }, _) => {
+                let count = self.connections.get(&connection).map_or(0, |it| it.too_long);
+                return Ok(Reply::Count(count));
+            }
+            (Command::Keep { key }, _) => self.keeping = key,
             (Command::Disconnect { connection }, _) => {
                 return Ok(forgot(self.connections.remove(&connection)));
             }
@@ -118,15 +130,8 @@ impl<A: Application + ?Sized> Core<A> {
             .ok_or_else(|| format!("it has no {} {}", endpoint.role, endpoint.number()))
     }
 
-    fn connect(
-        &mut self,
-        number: u16,
-        endpoint: Endpoint,
-        cipher: Cipher,
-        keys: Keys,
-        goes_on: bool,
-        mark: u64,
-    ) -> Answer {
+    fn connect(&mut self, number: u16, mut new: Connection, counting: Counting) -> Answer {
+        let endpoint = new.endpoint;
         self.check(endpoint, &[Role::Input, Role::Output, Role::Request, Role::Handler])?;
         let is_exclusive = |it| self.application.is_exclusive(it);
         let clashes = |other: Endpoint| {
@@ -140,14 +145,38 @@ impl<A: Application + ?Sized> Core<A> {
                 endpoint.role
             ));
         }
-        if goes_on && !self.connections.contains_key(&number) {
+        if counting == Counting::GoesOn && !self.connections.contains_key(&number) {
             return Err("it has no such connection to go on with; run `connect`".into());
         }
         let mut before = self.connections.remove(&number);
-        let backlog = before.take_if(|_| goes_on).map(|it| it.end.backlog()).unwrap_or_default();
-        let end = open(number, endpoint, cipher, &keys, backlog);
-        self.connections.insert(number, Connection { endpoint, cipher, keys, mark, end });
+        if let Some(old) = before.take_if(|_| counting != Counting::Afresh) {
+            let backlog = match counting {
+                Counting::Resends => old.end.backlog().renumbered(new.longest),
+                _ => old.end.backlog(),
+            };
+            new.end = open(number, endpoint, new.cipher, &new.keys, backlog);
+            new.too_long = old.too_long;
+        }
+        self.connections.insert(number, new);
         Ok(forgot(before))
+    }
+
+    /// Returns the key under which the instance's state is to be stored, if its deployer asks for that.
+    pub fn keeping(&self) -> Option<&Key> {
+        self.keeping.as_ref()
+    }
+
+    /// Returns the state and the waiting events, encoded, in the phases in which they are this
+    /// instance's to store.
+    pub fn to_keep(&self) -> Option<Zeroizing<Vec<u8>>> {
+        let is_owner = matches!(self.phase, Phase::Running | Phase::Started | Phase::Frozen(_));
+        is_owner
+            .then(|| encode(&self.snapshot([self.application.save().into()].into()), &[]).into())
+    }
+
+    fn snapshot(&self, state: Vec<Zeroizing<Vec<u8>>>) -> Snapshot {
+        let ends = self.connections.iter().map(|(number, it)| (*number, it.end.backlog()));
+        Snapshot { state, ends: ends.collect() }
     }
 
     fn freeze(&mut self, now: u64, via: Option<[Endpoint; 2]>) -> Answer {
@@ -164,9 +193,8 @@ impl<A: Application + ?Sized> Core<A> {
         } else {
             state.push(self.application.save().into());
         }
-        let ends = self.connections.iter().map(|(number, it)| (*number, it.end.backlog()));
-        let snapshot = Snapshot { state, ends: ends.collect() };
-        if Zeroizing::new(encode(&snapshot, &[])).len() > LONGEST_MESSAGE - 256 {
+        let snapshot = self.snapshot(state);
+        if Zeroizing::new(encode(&snapshot, &[])).len() > Snapshot::LONGEST {
             return Err("its state and waiting events are over 4 MiB; keep less".into());
         }
         self.phase = Phase::Frozen(now.saturating_add(FREEZE));
@@ -192,7 +220,10 @@ impl<A: Application + ?Sized> Core<A> {
             snapshot.state.iter().for_each(|part| _ = self.run(input, part));
         } else {
             let taken = snapshot.state.first().and_then(|state| self.application.take_over(state));
-            taken.ok_or("it cannot read the old state; implement `Module::restore`")?;
+            taken.ok_or(
+                "it cannot read the old state, whose fields differ in name, order or type; \
+                 implement `Module::upgrade`",
+            )?;
         }
         self.phase = Phase::Restored;
         Ok(())

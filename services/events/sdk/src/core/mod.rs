@@ -8,7 +8,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use samovar_events_protocol::manage::{Phase, Probe};
-use samovar_events_protocol::{Cipher, End, Endpoint, Header, Keys, Names, Role, Wire};
+use samovar_events_protocol::{Cipher, End, Endpoint, Header, Key, Keys, Names, Role, Wire};
 use zeroize::Zeroizing;
 
 use crate::module::{check_length, sender};
@@ -34,6 +34,7 @@ pub struct Core<A: ?Sized> {
     connections: BTreeMap<u16, Connection>,
     periodic: Vec<Endpoint>,
     failure: Option<String>,
+    keeping: Option<Key>,
 }
 
 struct Connection {
@@ -42,6 +43,17 @@ struct Connection {
     keys: Keys,
     mark: u64,
     end: End,
+    /// The most bytes that the other end takes in an event.
+    longest: usize,
+    /// The events that were left out for being longer.
+    too_long: u64,
+}
+
+impl Connection {
+    /// An event that the other end can never take would hold up all that follow it.
+    fn push(&mut self, event: &[u8]) {
+        if event.len() > self.longest { self.too_long += 1 } else { self.end.push(event) }
+    }
 }
 
 impl<A: Application + ?Sized> Core<A> {
@@ -55,6 +67,7 @@ impl<A: Application + ?Sized> Core<A> {
             connections: BTreeMap::new(),
             periodic: Vec::new(),
             failure: None,
+            keeping: None,
         }
     }
 
@@ -160,7 +173,7 @@ impl<A: Application + ?Sized> Core<A> {
             match sender(&self.names, name, &event) {
                 Ok(endpoint) => (self.connections.values_mut())
                     .filter(|it| it.endpoint == endpoint)
-                    .for_each(|it| it.end.push(&event)),
+                    .for_each(|it| it.push(&event)),
                 Err(failure) => self.failure = Some(failure),
             }
         }

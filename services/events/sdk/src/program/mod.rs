@@ -1,6 +1,7 @@
 //! A module as a whole program, on the interface of all services.
 
 mod attestation;
+mod keeper;
 mod shell;
 
 use std::process::ExitCode;
@@ -76,7 +77,17 @@ impl Application for dyn Hosted {
 
 /// Returns the service that runs `module`, for a program that adds adapters of its own.
 pub fn serve(runtime: &Runtime, module: Box<dyn Hosted>) -> Result<impl Service + use<>, Failure> {
+    std::panic::set_hook(Box::new(report_panic));
     Shell::service(runtime, stamp()?, module)
+}
+
+/// The host reads what this prints. A panic's message may hold a secret, and its place may show
+/// which way a secret has led, so a release build tells neither.
+fn report_panic(panic: &std::panic::PanicHookInfo) {
+    match panic.location().filter(|_| cfg!(debug_assertions)) {
+        Some(place) => eprintln!("panicked at {place}: {}", panic.payload_as_str().unwrap_or("")),
+        None => eprintln!("samovar: it panicked; `--mode debug` makes it say where and why"),
+    }
 }
 
 /// Runs module `M` as a whole program. The macro [`program!`](crate::program!) calls this function.

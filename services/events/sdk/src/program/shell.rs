@@ -10,6 +10,7 @@ use samovar_service::{
 
 use super::Hosted;
 use super::attestation::Attester;
+use super::keeper::Keeper;
 use crate::{Core, Platform};
 
 const NODE: Kind = Kind(0);
@@ -26,6 +27,8 @@ struct Link {
     node: Option<Connection>,
     clock: HostClock,
     probes: Option<Vec<Probe>>,
+    /// It is there while the module keeps its state.
+    keeper: Option<Keeper>,
 }
 
 struct ToItsNode<'a, 'o>(&'a mut Link, &'a mut Outbox<'o>);
@@ -41,7 +44,7 @@ impl Shell {
             core: Core::new(module),
             attester: Attester { enclave: runtime.enclave().clone(), deployer },
             placement: super::placement(runtime)?,
-            link: Link { node: None, clock: runtime.clock(), probes: None },
+            link: Link { node: None, clock: runtime.clock(), probes: None, keeper: None },
         };
         Ok(Frames::new(shell, NODE, LONGEST_FRAME).with_budget(LONGEST_FRAME + 4096))
     }
@@ -54,6 +57,9 @@ impl Shell {
             }
             Some((ToModule::Manage(ticket), request)) => {
                 let answer = self.manage(now, request, out).unwrap_or_default();
+                if self.core.keeping().is_some() {
+                    self.link.keeper.get_or_insert_default();
+                }
                 ToItsNode(&mut self.link, out).tell(&ToNode::Answer(ticket), &answer);
             }
             Some((ToModule::Tick(entry), _)) => self.core.tick(entry),
@@ -66,12 +72,13 @@ impl Shell {
             (Request::Sealed, frame) => {
                 self.core.manage(now.0, frame, &mut ToItsNode(&mut self.link, out))
             }
-            (Request::Offer(key), signature) => {
+            (Request::Offer(_), _) => None,
+            (Request::Handshake(offer), signature) => {
                 let answer: Result<Evidence, String> = match self.core.is_claimed() {
                     true => Err("it already has a deployer; deploy it again".into()),
                     false => self
                         .attester
-                        .answer(out.date(), &key, signature)
+                        .answer(out.date(), &offer, signature)
                         .map_err(|it| it.to_string())
                         .map(|(keys, evidence)| {
                             self.core.set_keys(&keys);
@@ -82,16 +89,33 @@ impl Shell {
             }
         }
     }
+
+    /// Stores the state once for each batch, and returns when to be called again if that is pending.
+    fn keep(&mut self, now: Time, is_woken: bool, out: &mut Outbox) -> Option<u64> {
+        let (keeper, node) = (self.link.keeper.as_mut()?, self.link.node?);
+        if !is_woken && *keeper.since.get_or_insert(now) == now {
+            return Some(now.0);
+        }
+        match keeper.release(self.core.keeping().zip(self.core.to_keep())) {
+            Ok(messages) => messages.iter().for_each(|message| out.send(node, message)),
+            Err(cause) => out.fail(cause),
+        }
+        self.link.keeper.take_if(|_| self.core.keeping().is_none());
+        None
+    }
 }
 
 impl Service for Shell {
     fn on(&mut self, now: Time, event: Event<'_>, out: &mut Outbox) {
+        let is_woken = matches!(event, Event::Timer { timer: POLL });
         match event {
             Event::Started => _ = out.connect(NODE, &self.placement.node),
             Event::Opened { connection } if connection.kind() == NODE => {
                 self.link.node = Some(connection);
                 out.treat(connection, Standing::Peer);
-                ToItsNode(&mut self.link, out).tell(&ToNode::Attach(self.placement.token), &[]);
+                let is_debug: &[u8] = if cfg!(debug_assertions) { &[1] } else { &[] };
+                ToItsNode(&mut self.link, out)
+                    .tell(&ToNode::Attach(self.placement.token), is_debug);
                 out.ready("");
             }
             Event::Data { connection, bytes } if connection.kind() == NODE => {
@@ -103,22 +127,25 @@ impl Service for Shell {
             Event::Timer { timer: POLL } => {}
             other => self.core.with(|module, outputs| module.on(other, out, outputs)),
         }
-        match self.core.poll(now.0, &mut ToItsNode(&mut self.link, out)) {
+        let due = self.core.poll(now.0, &mut ToItsNode(&mut self.link, out));
+        if let Some(failure) = self.core.failure() {
+            return out.fail(failure);
+        }
+        match self.keep(now, is_woken, out).or(due) {
             Some(at) => out.timer(POLL, Time(at)),
             None => out.cancel(POLL),
         }
         let phase = self.core.phase();
         self.core.with(|module, _| module.flush(phase, out));
-        if let Some(failure) = self.core.failure() {
-            out.fail(failure);
-        }
     }
 }
 
 impl ToItsNode<'_, '_> {
     fn tell(&mut self, message: &ToNode, rest: &[u8]) {
-        if let Some(node) = self.0.node {
-            self.1.send(node, &encode(message, rest));
+        match (&mut self.0.keeper, self.0.node) {
+            (Some(keeper), _) => keeper.held.push(encode(message, rest)),
+            (None, Some(node)) => self.1.send(node, &encode(message, rest)),
+            (None, None) => {}
         }
     }
 }

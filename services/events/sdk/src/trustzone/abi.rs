@@ -42,11 +42,9 @@ fn services() -> &'static Services {
     unsafe { &*SERVICES.load(Ordering::Relaxed) }
 }
 
-pub(super) fn random() -> [u8; 16] {
-    let mut bytes = [0; 16];
+pub(super) fn fill_random(bytes: &mut [u8]) {
     // SAFETY: it writes this many bytes, and no others.
     unsafe { (services().random)(bytes.as_mut_ptr(), bytes.len()) };
-    bytes
 }
 
 /// The processor's counter. Where the secure world may not read it, the module ends.

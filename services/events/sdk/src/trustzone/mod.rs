@@ -4,13 +4,12 @@
 mod abi;
 
 use alloc::boxed::Box;
-use alloc::string::String;
 use alloc::vec::Vec;
 
 pub use abi::Call;
-use samovar_events_protocol::device::{Kind, Proof, derive};
+use samovar_events_protocol::device::Kind;
 use samovar_events_protocol::manage::{Probe, Request};
-use samovar_events_protocol::{Cipher, Header, Key, Point, Purpose, Wire, decode, encode};
+use samovar_events_protocol::{Header, Key, Point, Purpose, Wire, decode, encode, handshake};
 
 use crate::{Application, Core, Module, Platform};
 
@@ -81,15 +80,16 @@ fn manage(
     request: &[u8],
     reply: &mut Reply,
 ) -> Option<Vec<u8>> {
-    let answer: Result<Proof, String> = match decode(request)? {
+    let answer: Result<Vec<u8>, &str> = match decode(request)? {
         (Request::Sealed, frame) => return core.manage(now, frame, reply),
-        _ if core.is_claimed() => Err("it already has a deployer; deploy it again".into()),
-        (Request::Offer(offer), _) => {
-            let nonce = abi::random();
-            let (keys, tag) = derive(Cipher::Aes, key, &offer, &nonce);
-            core.set_keys(&keys);
-            Ok(Proof { nonce, tag })
-        }
+        (Request::Offer(_), _) => return None,
+        _ if core.is_claimed() => Err("it already has a deployer; deploy it again"),
+        (Request::Handshake(offer), _) => handshake::answer(Some(key), abi::fill_random, &offer)
+            .map(|(message, agreed)| {
+                core.set_keys(&agreed.keys);
+                message
+            })
+            .ok_or(handshake::OTHER_KEY),
     };
     Some(encode(&answer, &[]))
 }

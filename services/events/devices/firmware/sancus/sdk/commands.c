@@ -19,6 +19,8 @@ enum command {
     PROBE,
 };
 
+enum counting { AFRESH, GOES_ON, RESENDS };
+
 #define SPONGENT 1
 
 static const char no_endpoint[] = "it has no such endpoint";
@@ -76,7 +78,7 @@ static const char *connect(void) {
     const uint16_t index = take_number();
     const uint16_t cipher = take_number();
     const uint8_t *keys = take(2 * KEY);
-    const bool goes_on = take_number();
+    const uint16_t counting = take_number();
     const struct count mark = take_count();
     if (is_damaged || role > OUTPUT || index >= count_of(role)) {
         return no_endpoint;
@@ -93,13 +95,16 @@ static const char *connect(void) {
         }
         end = end || it->is_used ? end : it;
     }
-    if (goes_on && !before) {
+    if (counting == GOES_ON && !before) {
         return "it has no such connection to go on with; run `connect`";
     }
     if (!end) {
         return "it has the six connections that it can have; remove one";
     }
-    forget(goes_on ? NULL : before);
+    forget(counting == AFRESH ? before : NULL);
+    if (counting == RESENDS) {
+        memset(&end->acknowledged, 0, sizeof end->acknowledged);
+    }
     end->is_used = true;
     end->number = number;
     end->role = (uint8_t)role;
