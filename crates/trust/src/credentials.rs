@@ -8,7 +8,7 @@ use rustls::SignatureScheme;
 use rustls::client::ResolvesClientCert;
 use rustls::pki_types::{CertificateDer, PrivatePkcs8KeyDer};
 use rustls::server::{ClientHello, ResolvesServerCert};
-use rustls::sign::{CertifiedKey, SigningKey};
+use rustls::sign::{CertifiedKey, SigningKey, SingleCertAndKey};
 use samovar_attest::tls::{self, extensions};
 use samovar_attest::{Collateral, Digest, EcdsaKey, Invalid, Quote, Time, check_collateral};
 
@@ -29,7 +29,7 @@ pub struct Credentials {
     signer: Arc<dyn SigningKey>,
     quote: Vec<u8>,
     certificate: CertificateDer<'static>,
-    shown: RwLock<Option<Arc<CertifiedKey>>>,
+    shown: RwLock<Option<(Arc<CertifiedKey>, Collateral)>>,
 }
 
 impl Credentials {
@@ -72,13 +72,24 @@ impl Credentials {
         // `now` is from before the fetch, and the collateral may have been issued since.
         let now = now.max(collateral.validity().start);
         check_collateral(&Quote::parse(&self.quote)?, collateral, now)?;
-        let endorsements = extensions::encode_packed_endorsements(collateral);
+        let shown = Arc::new(self.chain_with(extensions::encode_packed_endorsements(collateral))?);
+        *self.shown.write().unwrap_or_else(PoisonError::into_inner) =
+            Some((shown, collateral.clone()));
+        Ok(collateral.validity().end)
+    }
+
+    fn chain_with(&self, endorsements: Vec<u8>) -> Result<CertifiedKey, Error> {
         let endorsements = extension(extensions::ENDORSEMENTS, endorsements);
         let carrier = issue(&self.key, "Samovar collateral", &[], endorsements)?;
-        let chain = vec![self.certificate.clone(), carrier];
-        let shown = Arc::new(CertifiedKey::new(chain, Arc::clone(&self.signer)));
-        *self.shown.write().unwrap_or_else(PoisonError::into_inner) = Some(shown);
-        Ok(collateral.validity().end)
+        Ok(CertifiedKey::new(vec![self.certificate.clone(), carrier], Arc::clone(&self.signer)))
+    }
+
+    /// The same identity with its collateral uncompressed, which the image of every release can read.
+    /// Stored data must be able to leave the oldest one.
+    pub(crate) fn for_handover(&self) -> Result<Arc<SingleCertAndKey>, Error> {
+        let shown = self.shown.read().unwrap_or_else(PoisonError::into_inner);
+        let (_, collateral) = shown.as_ref().expect("`new` has shown some");
+        Ok(Arc::new(self.chain_with(extensions::encode_endorsements(collateral))?.into()))
     }
 
     /// Returns the certificate that holds the quote.
@@ -91,7 +102,7 @@ impl Credentials {
     }
 
     fn shown(&self) -> Option<Arc<CertifiedKey>> {
-        self.shown.read().unwrap_or_else(PoisonError::into_inner).clone()
+        self.shown.read().unwrap_or_else(PoisonError::into_inner).as_ref().map(|it| it.0.clone())
     }
 }
 

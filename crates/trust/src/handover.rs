@@ -56,7 +56,7 @@ impl Handover {
                  approve with --generation {actual}"
             ))));
         }
-        let mut config = tls::server_config(credentials.clone(), Some(successor), clock);
+        let mut config = tls::server_config(credentials.for_handover()?, Some(successor), clock);
         config.alpn_protocols = vec![PROTOCOL.into()];
         let connection = ServerConnection::new(config.into()).map_err(Error::handover)?;
         Ok(Self { connection: connection.into(), state: State::Giving(key.clone()) })
@@ -70,7 +70,7 @@ impl Handover {
         clock: &Clock,
     ) -> Result<Self, Error> {
         let predecessor = verifier(credentials, approval, approval.to, approval.from)?;
-        let mut config = tls::client_config(predecessor, Some(credentials.clone()), clock);
+        let mut config = tls::client_config(predecessor, Some(credentials.for_handover()?), clock);
         config.alpn_protocols = vec![PROTOCOL.into()];
         let connection = ClientConnection::new(config.into(), Ipv4Addr::UNSPECIFIED.into());
         if !(1..DataKey::MOST_GENERATIONS).contains(&approval.generation) {
