@@ -36,8 +36,10 @@ impl CollateralCommand {
             EvidenceFile::Certificates(chain) => quote_in(&chain[0]).map_err(refused)?,
         };
         let (now, pccs) = (Time::now(), args.pccs.pccs());
-        let collateral =
-            args.pccs.fetch(&Quote::parse(&quote).map_err(refused)?, now)?.map_err(refused)?;
+        let collateral = args
+            .pccs
+            .fetch(&Quote::parse(&quote).map_err(refused)?, now)?
+            .map_err(Error::failed)?;
         let inputs = [Some(args.quote.as_path()), pccs.ca.as_deref()];
         files::write_or_print(args.output.as_deref(), inputs, &collateral.to_json())?;
         let end = collateral.validity().end;

@@ -57,7 +57,10 @@ fn doing_nothing_or_losing_a_record_fails_the_run() {
         let idle = main_with(&mut batches_of_one_and_three(), &args, idle);
         for run in [idle, main_with(&mut batches_of_one_and_three(), &args, lossy)] {
             let error = run.unwrap_err().to_string();
-            assert!(error.contains(&case[..4]) && error.contains("is wrong"), "{error}");
+            assert!(
+                error.contains(&case.trim_start_matches("two_")[..4]) && error.contains("is wrong"),
+                "{error}"
+            );
         }
     }
 }

@@ -86,7 +86,7 @@ fn a_host_sees_the_same_fold_and_the_same_fetch_whatever_waits() {
         let mut is_of_login =
             |action: &str| match action.strip_prefix("Send ").and_then(|it| it.split_once(' ')) {
                 Some((to, len)) => {
-                    *is_login.entry(to.to_owned()).or_insert(len.parse::<u32>().unwrap() > 10_000)
+                    *is_login.entry(to.to_owned()).or_insert(len.parse::<u32>().unwrap() > 8000)
                 }
                 None => false,
             };
