@@ -56,7 +56,11 @@ impl App {
 
     /// With each node started on `on`, or as a legacy one, and its port in the descriptor.
     pub fn with_nodes(descriptor: Value, on: &str) -> Self {
-        let mut app = Self::new(descriptor);
+        Self::new(descriptor).start_nodes(on)
+    }
+
+    pub fn start_nodes(self, on: &str) -> Self {
+        let mut app = self;
         let key = app.run("key").succeeded().trim().to_owned();
         let options =
             if on == "legacy" { "--legacy".into() } else { format!("--deployer {key} --on {on}") };

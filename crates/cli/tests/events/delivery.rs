@@ -106,8 +106,16 @@ fn after_a_crash_what_the_sender_holds_is_delivered_unless_it_is_discarded() {
     app.deploy();
     app.make("source", "make", 5);
     for (connect, said, arrived) in [
-        ("connect", "source's events 5 to 7 were not acknowledged, and go to the new middle", 3),
-        ("connect --discard", "source's events 5 to 7 were not acknowledged, and may not have", 0),
+        (
+            "connect",
+            "source had no acknowledgement for events 5 to 7, which the new middle gets",
+            3,
+        ),
+        (
+            "connect --discard",
+            "source had no acknowledgement for events 5 to 7, which may not have",
+            0,
+        ),
     ] {
         let before = eventually("the acknowledgements", || {
             let status = app.run("status").succeeded().to_owned();
@@ -124,8 +132,10 @@ fn after_a_crash_what_the_sender_holds_is_delivered_unless_it_is_discarded() {
             "{status:?}"
         );
 
-        app.run("deploy").ended(0, &["source is running", "loaded middle"]);
-        app.run("attest").succeeded();
+        if arrived > 0 {
+            app.run("deploy").ended(0, &["source is running", "loaded middle"]);
+            app.run("attest").succeeded();
+        }
         app.run(connect).ended(0, &[said]);
         app.make("source", "make", 2);
         // What the new instance passes on reaches the sink too.

@@ -132,11 +132,15 @@ fn a_sealed_state_that_is_gone_altered_or_of_an_earlier_instance_is_refused() {
     *altered.last_mut().unwrap() ^= 1;
     for bytes in [altered, earlier] {
         fs::write(file, bytes).unwrap();
-        app.run("up").ended(1, &["the sealed state of source is damaged", "--discard"]);
+        app.run("up")
+            .ended(1, &["the sealed state of source is damaged", "--discard-state source"]);
     }
     fs::remove_file(file).unwrap();
-    app.run("up").ended(1, &["is not on source_node", "--discard"]);
-    let _running = up(&app, " --discard");
+    app.run("up").ended(1, &["is not on source_node", "--discard-state source"]);
+    let _running = up(&app, " --discard-state source");
+    assert_eq!(app.make("source", "make", 1), 1);
+    app.run("up").refused(&["is running with app.json.state already"]);
+    app.run("update --module source --discard-state source").succeeded();
     assert_eq!(app.make("source", "make", 0), 0);
 }
 
@@ -160,13 +164,58 @@ fn a_rollback_that_a_peer_can_see_is_reported_and_doubles_nothing() {
 }
 
 #[test]
-fn a_state_that_sgx_has_sealed_is_not_given_to_the_simulator() {
+fn no_sealed_state_passes_between_sgx_and_the_simulator() {
     let app = keeping(&["source"]);
     stop(up(&app, ""));
     let mut state: Value = app.state();
     state["kept"]["source"]["on"] = "sgx".into();
     fs::write(app.path("app.json.state"), state.to_string()).unwrap();
     app.run("up").ended(1, &["is from SGX, and `sim` would not protect it"]);
+
+    state["kept"]["source"]["on"] = "sim".into();
+    (state["modules"], state["wires"]) = (json!({}), json!([]));
+    let hardware = App::new(chain("sgx", &["source"], "aes"));
+    fs::write(hardware.path("app.json.state"), state.to_string()).unwrap();
+    let hardware = hardware.start_nodes("sim");
+    hardware.run("deploy").succeeded();
+    hardware.run("attest --allow-simulated").ended(1, &["whose host could have forged it"]);
+}
+
+#[test]
+fn a_module_that_the_descriptor_loses_keeps_its_sealed_state() {
+    let mut app = keeping(&["source"]);
+    let _running = up(&app, "");
+    app.make("source", "make", 3);
+    let whole = app.descriptor.clone();
+    for list in ["modules", "connections"] {
+        app.descriptor[list].as_array_mut().unwrap().remove(0);
+    }
+    app.deploy();
+    app.descriptor = whole;
+    app.deploy();
+    assert_eq!(app.make("source", "make", 0), 3);
+}
+
+#[test]
+fn a_recovery_that_is_cut_short_at_any_frame_is_finished_by_the_next_deployer() {
+    let mut app = App::with_nodes(chain("native", &["source", "sink"], "aes"), "native");
+    let left = super::updates::cut_off(&mut app);
+    app.deploy();
+    for frames in (1..).step_by(2) {
+        signal("-KILL", &app.processes(1)[0]);
+        eventually("the node to notice", || app.processes(1).is_empty().then_some(()));
+        *left.lock().unwrap() = frames;
+        let is_whole = app.run("update --module sink").status == 0;
+        *left.lock().unwrap() = usize::MAX;
+        let _watch = started(&mut app.command("watch"), "watching");
+        eventually("all to be up", || (app.run("status").status == 0).then_some(()));
+        app.make("source", "make", 1);
+        eventually("the event", || (app.number("sink", "report") > 0).then_some(()));
+        assert_eq!(app.processes(1).len(), 1, "after {frames} frames");
+        if is_whole {
+            return assert!(frames > 15);
+        }
+    }
 }
 
 #[test]

@@ -5,7 +5,8 @@ use samovar_events_protocol::manage::{Command, Reply};
 use samovar_events_protocol::node::Order;
 use samovar_events_protocol::{LONGEST_EVENT, Role};
 
-use super::{Deployer, Instance};
+use super::node::GREETING;
+use super::{Deployer, Health, Instance};
 
 impl Deployer {
     /// Runs an input, a handler or an entry.
@@ -20,6 +21,12 @@ impl Deployer {
             return Err(Error::usage("--arg has over 65,515 bytes; give fewer"));
         }
         let instance = self.instance(module)?;
+        // The call itself may take long, so a module that is stuck is found first.
+        if !self.state.is_legacy && self.health(&instance, GREETING)? == Health::Silent {
+            return Err(Error::failed(format!(
+                "{module} does not answer; it is stuck, or its process is stopped"
+            )));
+        }
         let command = Command::Run {
             endpoint: instance.endpoint(role, name)?,
             bytes: argument.to_vec().into(),

@@ -60,7 +60,7 @@ impl Deployer {
         all
     }
 
-    fn health(&self, instance: &Instance, patience: Duration) -> Result<Health> {
+    pub(super) fn health(&self, instance: &Instance, patience: Duration) -> Result<Health> {
         if self.state.is_legacy {
             let is_alive = crate::legacy::is_alive(self, instance)?;
             return Ok(if is_alive { Health::Running } else { Health::Ended });
@@ -84,7 +84,7 @@ impl Deployer {
             let instance = self.state.modules.get(name)?;
             Some(serde_json::json!({
                 "name": name,
-                "health": health.to_string(),
+                "health": if instance.is_unconnected { "is not connected".into() } else { health.to_string() },
                 "on": self.kind(&instance.node).ok()?,
                 "measurement": instance.mrenclave,
             }))

@@ -55,5 +55,5 @@ fn open_with(deployer: &mut Deployer, port: u16, token: String) -> Result<Site> 
             _ => std::thread::sleep(Duration::from_millis(1)),
         }
     }
-    Err(Error::failed("the web server did not start; `samovar events logs` shows why"))
+    Err(Error::failed("the web server did not start; see `samovar events logs`"))
 }

@@ -3,6 +3,7 @@
 //! Each instance seals under a key of its own. So once an instance has started, its node cannot
 //! bring back a state that any earlier one sealed.
 
+use samovar_command::text::shell_word;
 use samovar_command::{Error, Result};
 use samovar_events_descriptor::Kind;
 use samovar_events_protocol::kept::{locker, open};
@@ -13,12 +14,17 @@ use super::state::Kept;
 use super::wiring::fresh_keys;
 use super::{Deployer, Instance};
 
-const AFRESH: &str = "give --discard to start without it";
+fn afresh(module: &str) -> String {
+    format!("give --discard-state {} to start without it", shell_word(module))
+}
 
 impl Deployer {
     /// Gives a new instance the sealed state of the last one, and has it keep its own.
     pub(super) fn resume(&mut self, instance: &Instance) -> Result<()> {
-        let kept = self.state.kept.get(&instance.name).filter(|_| !self.discards).cloned();
+        let mut kept = self.state.kept.get(&instance.name).cloned();
+        if kept.take_if(|_| self.discards_states.contains(&instance.name)).is_some() {
+            self.say(format_args!("discarding the sealed state of {}", instance.name));
+        }
         let Some(kept) = kept else {
             return self.start_keeping(instance).and_then(|()| self.record_keeping(instance));
         };
@@ -33,12 +39,19 @@ impl Deployer {
 
     fn unseal(&mut self, instance: &Instance, kept: &Kept) -> Result<Snapshot> {
         let (name, node, on) = (&instance.name, &kept.node, self.kind(&instance.node)?);
-        let fault =
-            |what: &str| Error::failed(format!("the sealed state of {name} {what}, or {AFRESH}"));
+        let fault = |what: &str| {
+            Error::failed(format!("the sealed state of {name} {what}, or {}", afresh(name)))
+        };
         if kept.on == Kind::Sgx && on != Kind::Sgx {
             return Err(fault(&format!(
                 "is from SGX, and `{}` would not protect it; run it on sgx",
                 on.name()
+            )));
+        }
+        if kept.on != Kind::Sgx && on == Kind::Sgx {
+            return Err(fault(&format!(
+                "is from `{0}`, whose host could have forged it; run it on {0}",
+                kept.on.name()
             )));
         }
         match self.order(node, &Order::Fetch { locker: locker(&kept.key) })? {
@@ -65,7 +78,7 @@ impl Deployer {
             }
         }
         self.hand_over(instance, snapshot, None)
-            .map_err(|cause| Error::failed(format!("{cause}, or {AFRESH}")))?;
+            .map_err(|cause| Error::failed(format!("{cause}, or {}", afresh(&instance.name))))?;
         self.start_keeping(instance)?;
         self.command(instance, Command::Start)?;
         self.record_keeping(instance)?;

@@ -63,8 +63,10 @@ pub struct Deployer {
     pub policy: Policy,
     /// Whether to keep its progress to itself.
     pub is_quiet: bool,
-    /// Whether to drop the sealed state and the waiting events that a new instance would be given.
-    pub discards: bool,
+    /// Whether to drop the events that wait for a module that has ended.
+    pub discards_events: bool,
+    /// The modules whose new instances start without their sealed states.
+    pub discards_states: Vec<String>,
     /// How long to wait for each answer.
     patience: Duration,
     context: Context,
@@ -92,7 +94,10 @@ impl Deployer {
 
     fn new(target: &Target, context: Context, locks: bool) -> Result<Self> {
         let (descriptor, path, state_path) = target.read()?;
-        let mut store = Store { path: state_path, lock: None };
+        let mut store = Store { path: state_path, lock: None, watch: None };
+        if matches!(target.purpose, Purpose::Restart | Purpose::Watch) {
+            store.claim_watch()?;
+        }
         if locks {
             store.lock(true)?;
         }
@@ -106,7 +111,8 @@ impl Deployer {
             build: BuildOptions::default(),
             policy: Policy::default(),
             is_quiet: false,
-            discards: false,
+            discards_events: false,
+            discards_states: Vec::new(),
             patience: PATIENCE,
             context,
             store,
@@ -255,7 +261,7 @@ impl Deployer {
                 Ok(answer)
             }
             _ => Err(Error::failed(format!(
-                "{} has ended; `samovar events logs` shows why, and `update` loads it again",
+                "{} has ended; see `samovar events logs`, and load it again with `update`",
                 instance.name
             ))),
         }
@@ -321,7 +327,7 @@ fn unreachable(node: &str, address: &str, cause: &io::Error) -> Error {
     let remedy = if cause.kind() == io::ErrorKind::Other {
         ""
     } else {
-        "; start it with `samovar events node`"
+        "; start it with `samovar events up`, or with `samovar events node`"
     };
     Error::failed(format!("the node {node} at {}{remedy}", samovar_client::explain(address, cause)))
 }

@@ -31,7 +31,7 @@ impl Deployer {
             self.dismiss(&lost);
             self.order(&lost.node, &Order::Unload { instance: lost.number })?;
             self.state.modules.remove(&lost.name);
-            self.replace_kept(&lost.name, None)?;
+            self.save()?;
         }
         for name in self.chosen(only)? {
             if let Some(earlier) = self.state.modules.get(&name).cloned() {
@@ -91,17 +91,19 @@ impl Deployer {
                 legacy_counter,
                 program,
                 sealing,
+                is_unconnected: false,
             },
             built,
         ))
     }
 
-    /// Saves an instance, as the successor in an update if it is that.
+    /// Saves an instance, as the successor in an update if it is that. A stray stays one.
     pub fn remember(&mut self, instance: &Instance) -> Result<()> {
         match &mut self.state.update {
             Some(update) if update.successor.number == instance.number => {
                 update.successor = instance.clone()
             }
+            _ if self.state.strays.iter().any(|it| it.1 == instance.number) => {}
             _ => _ = self.state.modules.insert(instance.name.clone(), instance.clone()),
         }
         self.save()
@@ -125,7 +127,7 @@ impl Deployer {
             })?;
             if !matches!(outcome, Outcome::Done) {
                 return Err(Error::failed(format!(
-                    "{} did not start; `samovar events logs` shows why",
+                    "{} did not start; see `samovar events logs`",
                     instance.name
                 )));
             }

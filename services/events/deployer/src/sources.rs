@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use samovar_command::{Error, Result};
 use samovar_events_descriptor::{Descriptor, Module, unknown};
-use samovar_events_modules::{BUILT_IN, BuiltIn, find};
+use samovar_events_modules::{BuiltIn, find};
 use samovar_events_node::boards::HasBoard;
 
 use super::Deployer;
@@ -26,10 +26,9 @@ fn built_in(workspace: &Path, module: &Module) -> Option<&'static BuiltIn> {
 
 pub(super) fn no_source(workspace: &Path, module: &Module) -> Error {
     Error::usage(format!(
-        "{} has no Cargo.toml; give the --workspace that holds {}, as {}",
+        "{} has no Cargo.toml; give the --workspace that holds {}, or name a built-in module",
         workspace.join(&module.folder).display(),
-        module.folder,
-        unknown("built-in module", &module.folder, BUILT_IN.iter().map(|it| it.name))
+        module.folder
     ))
 }
 

@@ -53,7 +53,7 @@ pub struct State {
     pub next_wire: u16,
     /// The update that has begun and not ended, if there is one.
     pub update: Option<Update>,
-    /// Successors that were called off, each with its node, and are yet to be unloaded.
+    /// Instances that never took their place, each with its node, and are yet to be unloaded.
     pub strays: Vec<(String, u32)>,
     /// The last `--workspace`, which holds until another is given.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -93,6 +93,9 @@ pub struct Instance {
     /// The key under which this instance seals its state, if it keeps that.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sealing: Option<Key>,
+    /// Whether it has taken the place of one that ended, and has yet to get that one's connections.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_unconnected: bool,
 }
 
 /// A program of which there is a copy beside the state file.

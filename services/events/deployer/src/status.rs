@@ -76,7 +76,7 @@ impl Deployer {
                     seen.insert(name.clone(), ends);
                     format!("{phase:?}").to_lowercase().split('(').take(1).collect()
                 }
-                Ok(None) => "has ended; `logs` shows why, and `update` loads it again".into(),
+                Ok(None) => "has ended; see `logs`, and load it again with `update`".into(),
                 Err(cause) => cause.to_string(),
             };
             is_well &= state == "running";

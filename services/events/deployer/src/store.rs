@@ -20,6 +20,8 @@ const SILENT_WAIT: Duration = Duration::from_secs(1);
 pub struct Store {
     pub path: PathBuf,
     pub lock: Option<File>,
+    /// Held by the one deployer that stays running.
+    pub watch: Option<File>,
 }
 
 impl Store {
@@ -44,6 +46,20 @@ impl Store {
         }
         self.lock = Some(lock);
         Ok(true)
+    }
+
+    /// A second `up` would start other nodes, and cut the first one's off.
+    pub fn claim_watch(&mut self) -> Result<()> {
+        let file = File::create(self.path.with_added_extension("watch"))
+            .map_err(|it| self.unusable(it))?;
+        file.try_lock().map_err(|_| {
+            Error::usage(format!(
+                "an `up`, `demo` or `watch` is running with {} already; stop that first",
+                self.path.display()
+            ))
+        })?;
+        self.watch = Some(file);
+        Ok(())
     }
 
     /// Returns the state in the file, or a new one if there is no file.

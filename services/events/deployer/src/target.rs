@@ -38,6 +38,8 @@ pub enum Purpose {
     /// It works with those that are loaded.
     #[default]
     Use,
+    /// It stays running, and loads again those that end.
+    Watch,
     /// It loads more.
     Deploy,
     /// It starts this machine's nodes afresh, so their modules are gone.
@@ -94,7 +96,7 @@ impl Target {
         };
         let fact =
             format!("nodes of the type sgx were deployed with {choice}, which protects nothing");
-        if self.purpose != Purpose::Use {
+        if matches!(self.purpose, Purpose::Deploy | Purpose::Restart) {
             return Err(Error::usage(format!(
                 "{fact}; give that again, or run `reset` to leave it"
             )));

@@ -206,7 +206,7 @@ impl Deployer {
         if before == Some(Phase::Retired) {
             self.order(&old.node, &Order::Unload { instance: old.number })?;
             samovar_host::warn(format_args!(
-                "{} crashed just after its update; `samovar events logs` shows why",
+                "{} crashed just after its update; see `samovar events logs`",
                 new.name
             ));
         }

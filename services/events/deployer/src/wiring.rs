@@ -15,6 +15,15 @@ pub(super) fn fresh_keys() -> Keys {
     [random().into(), random().into()]
 }
 
+/// Names the events from `first` to just before `end`.
+fn events(first: u64, end: u64) -> String {
+    if end - first == 1 {
+        format!("event {first}")
+    } else {
+        format!("events {first} to {}", end - 1)
+    }
+}
+
 impl Wire {
     fn is(&self, connection: &Connection) -> bool {
         (Some(&self.ports[0]), &self.ports[1], self.cipher)
@@ -37,14 +46,14 @@ impl Wire {
     ) -> Option<String> {
         let sent = (sent > acknowledged).then(|| {
             format!(
-                "{}'s events {acknowledged} to {} were not acknowledged, and may not have arrived",
+                "{} had no acknowledgement for {}, which may not have arrived",
                 port.module,
-                sent - 1
+                events(acknowledged, sent)
             )
         });
         let taken = (port.role != Role::Output).then(|| {
             format!(
-                "{} took {delivered} of the old sender's events, and any others are lost",
+                "if the sender held more than the {delivered} that {} took, they are lost",
                 port.module
             )
         });
@@ -130,8 +139,12 @@ impl Deployer {
 
     /// The mark and the progress of the end at `side`, if its instance has that end.
     fn end_of(&mut self, wire: &Wire, side: usize) -> Result<Option<(u64, Progress)>> {
-        let seen = self.look_at(&self.instance(&wire.ports[side].module)?)?;
-        Ok(seen.and_then(|mut seen| seen.1.remove(&wire.number)))
+        let instance = self.instance(&wire.ports[side].module)?;
+        // Only the instance's own word counts, as its node could pass a running one off as new.
+        let Reply::Status { ends, .. } = self.command(&instance, Command::Status)? else {
+            return Ok(None);
+        };
+        Ok(ends.into_iter().find(|it| it.0 == wire.number).map(|it| it.1))
     }
 
     fn make_wire(&mut self, at: usize) -> Result<()> {
@@ -173,13 +186,13 @@ impl Deployer {
         };
         let was_dropped = wire.joins.is_none() && wire.attempt.is_none();
         let counting = match receiver {
-            _ if was_dropped || self.discards => Counting::Afresh,
+            _ if was_dropped || self.discards_events => Counting::Afresh,
             Some(it) if follows(sender, it) && follows(it, sender) => return Ok(Counting::GoesOn),
             // All that the sender holds has arrived.
             Some(it) if it.delivered > sender.sent => Counting::Afresh,
             _ => Counting::Resends,
         };
-        if receiver.is_some() && wire.joins.is_some() && !self.discards {
+        if receiver.is_some() && wire.joins.is_some() && !self.discards_events {
             samovar_host::warn(format_args!(
                 "{}: its ends disagree on what has arrived, so a node has brought back an older sealed state",
                 wire.label()
@@ -191,11 +204,10 @@ impl Deployer {
             report(wire, &wire.ports[0], &reply);
         } else if sender.sent > sender.acknowledged {
             samovar_host::warn(format_args!(
-                "{}: {}'s events {} to {} were not acknowledged, and go to the new {}",
+                "{}: {} had no acknowledgement for {}, which the new {} gets",
                 wire.label(),
                 from.name,
-                sender.acknowledged,
-                sender.sent - 1,
+                events(sender.acknowledged, sender.sent),
                 wire.ports[1].module
             ));
         }

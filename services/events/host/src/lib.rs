@@ -84,11 +84,7 @@ impl Verb {
             }
             Ok::<_, Error>(deployer)
         };
-        let step = |step: &Step, discards| {
-            let mut deployer = resume(&step.target, BuildOptions::default(), step.output)?;
-            deployer.discards = discards;
-            Ok::<_, Error>(deployer)
-        };
+        let step = |step: &Step| resume(&step.target, BuildOptions::default(), step.output);
         match self {
             Self::Node(args) => return args.run(),
             Self::Module { supervised, serve } => {
@@ -100,11 +96,13 @@ impl Verb {
             Self::New(args) => args.run(),
             Self::Up { step, build, nodes, discard } => {
                 let target = Target { purpose: Purpose::Restart, ..step.target };
-                let mut deployer = open(&target, build, step.output)?;
-                deployer.discards = discard;
+                let deployer = discard.apply(open(&target, build, step.output)?)?;
                 up::up(deployer, &nodes, |_| Ok((String::new(), Box::new(|_| Ok(())))))
             }
-            Self::Watch(target) => up::watch(open(&target, BuildOptions::default(), None)?),
+            Self::Watch(target) => {
+                let target = Target { purpose: Purpose::Watch, ..target };
+                up::watch(open(&target, BuildOptions::default(), None)?)
+            }
             Self::Logs { target, module, follow } => {
                 Deployer::observe(&target, context)?.print_logs(module.as_deref(), follow)
             }
@@ -134,12 +132,16 @@ impl Verb {
                 resume(&target, build, step.output)?.deploy(module.as_deref())
             }
             Self::Attest { step: it, module, discard } => {
-                step(&it, discard)?.attest(module.as_deref())
+                discard.apply(step(&it)?)?.attest(module.as_deref())
             }
             Self::Connect { step: it, connection, discard } => {
-                step(&it, discard)?.connect(connection.as_deref())
+                let mut deployer = step(&it)?;
+                if discard {
+                    deployer.revive_without_events()?;
+                }
+                deployer.connect(connection.as_deref())
             }
-            Self::Register { step: it, event } => step(&it, false)?.register(event.as_deref()),
+            Self::Register { step: it, event } => step(&it)?.register(event.as_deref()),
             Self::Disable { target, module } => plain(&target)?.disable(&module),
             Self::Call { exchange: it, module, entry } => {
                 it.show(calling(&it.target)?.run(&module, Role::Entry, &entry, &it.argument()?)?)
@@ -150,13 +152,13 @@ impl Verb {
             Self::Request { exchange: it, connection } => {
                 it.show(calling(&it.target)?.send(&connection, Role::Handler, &it.argument()?)?)
             }
-            Self::Update { target, build, module, entry, output, input } => {
+            Self::Update { target, build, module, discard, entry, output, input } => {
                 let via = entry
                     .as_deref()
                     .zip(output.as_deref())
                     .zip(input.as_deref())
                     .map(|((a, b), c)| [a, b, c]);
-                update(&mut resume(&target, build, None)?, &module, via)
+                update(&mut discard.apply(resume(&target, build, None)?)?, &module, via)
             }
         }
         .map(|()| ExitCode::SUCCESS)
@@ -186,11 +188,12 @@ impl Exchange {
 }
 
 fn update(deployer: &mut Deployer, module: &str, via: Option<[&str; 3]>) -> Result<()> {
-    if !deployer.state.is_legacy && !deployer.is_alive(&deployer.instance(module)?)? {
+    let discards = deployer.discards_states.iter().any(|it| it == module);
+    if !deployer.state.is_legacy && (discards || !deployer.is_alive(&deployer.instance(module)?)?) {
+        let is_kept = !discards && deployer.state.kept.contains_key(module);
         deployer.load_anew(module)?;
-        let is_kept = deployer.state.kept.contains_key(module);
         let state = if is_kept { "its sealed state" } else { "a new state" };
-        print(format_args!("{module} had ended; its new build runs with {state}"));
+        print(format_args!("loaded a new build of {module}, with {state}"));
         return Ok(());
     }
     let updated = deployer.update(module, via)?;

@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
+use samovar_command::Error;
 use samovar_launch::{ServeOptions, SupervisedOption};
 
 use super::{demo, kubernetes, new, setup, up};
-use samovar_events_deployer::{BuildOptions, Format, Target};
+use samovar_events_deployer::{BuildOptions, Deployer, Format, Target};
 use samovar_events_node::NodeArgs;
 
 #[derive(clap::Args)]
@@ -34,6 +35,24 @@ pub struct Exchange {
     pub out: Option<PathBuf>,
 }
 
+#[derive(clap::Args)]
+#[command(about = None, long_about = None)]
+pub struct Discard {
+    /// Start this module with a new state, and delete its sealed one; may be repeated
+    #[arg(long, value_name = "MODULE")]
+    discard_state: Vec<String>,
+}
+
+impl Discard {
+    pub fn apply(self, mut deployer: Deployer) -> Result<Deployer, Error> {
+        self.discard_state
+            .iter()
+            .try_for_each(|name| deployer.descriptor.module(name).map(drop))?;
+        deployer.discards_states = self.discard_state;
+        Ok(deployer)
+    }
+}
+
 #[derive(clap::Subcommand)]
 pub enum Verb {
     /// Bring the smart home up on this machine, and print its address and token
@@ -48,9 +67,8 @@ pub enum Verb {
         build: BuildOptions,
         #[command(flatten)]
         nodes: up::NodeOptions,
-        /// Start without the modules' sealed states
-        #[arg(long)]
-        discard: bool,
+        #[command(flatten)]
+        discard: Discard,
     },
     /// Stay running, and bring back each module that ends
     Watch(Target),
@@ -112,9 +130,8 @@ pub enum Verb {
         /// Only this one
         #[arg(long)]
         module: Option<String>,
-        /// Start a new instance without the module's sealed state
-        #[arg(long)]
-        discard: bool,
+        #[command(flatten)]
+        discard: Discard,
     },
     /// Make the connections
     Connect {
@@ -123,8 +140,8 @@ pub enum Verb {
         /// Only this one, by its name or its place from 0
         #[arg(long)]
         connection: Option<String>,
-        /// Drop the events that a sender holds for a receiver that has ended
-        #[arg(long)]
+        /// Bring back each module that has ended, and drop the events that wait for it
+        #[arg(long, conflicts_with = "connection")]
         discard: bool,
     },
     /// Start the periodic events
@@ -171,6 +188,8 @@ pub enum Verb {
         /// The module
         #[arg(long)]
         module: String,
+        #[command(flatten)]
+        discard: Discard,
         /// Hand over, in place of the module's state, what this entry of the old one sends
         #[arg(long, requires_all = ["output", "input"])]
         entry: Option<String>,

@@ -1,6 +1,6 @@
 //! The deployer that stays running, for `up`, `demo` and `watch`.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use samovar_command::{Error, Result};
@@ -35,7 +35,7 @@ impl Pace {
             self.starts.push(Instant::now());
         } else if !std::mem::replace(&mut self.has_said_so, true) {
             warn(format_args!(
-                "{name} keeps ending, so it is started at most {MOST_STARTS} times in {} s; `logs` shows why, and `update` loads a mended module",
+                "{name} does not stay up, so it is started at most {MOST_STARTS} times in {} s; see `logs`, and then `update` it, or drop its waiting events with `connect --discard`",
                 WINDOW.as_secs()
             ));
         }
@@ -50,9 +50,8 @@ pub type Then<'a> = Box<dyn FnMut(&mut Deployer) -> Result<()> + 'a>;
 pub struct Watcher<'a> {
     pub deployer: Deployer,
     then: Then<'a>,
+    needs_then: bool,
     paces: BTreeMap<String, Pace>,
-    /// The modules that it has brought back, and has yet to connect.
-    unconnected: BTreeSet<String>,
     health: BTreeMap<String, Health>,
     /// When the health was last reported, if it has not changed since.
     reported: Option<Instant>,
@@ -62,9 +61,9 @@ pub struct Watcher<'a> {
 impl<'a> Watcher<'a> {
     pub fn new(mut deployer: Deployer, then: Then<'a>) -> Self {
         deployer.unlock();
-        (deployer.is_quiet, deployer.discards) = (true, false);
-        let (paces, unconnected, health, reported, last_fault) = Default::default();
-        Self { deployer, then, paces, unconnected, health, reported, last_fault }
+        (deployer.is_quiet, deployer.discards_states) = (true, Vec::new());
+        let (paces, health, reported, last_fault) = Default::default();
+        Self { deployer, then, needs_then: false, paces, health, reported, last_fault }
     }
 
     /// Looks at all modules, and mends what it can. What fails is tried again in the next round.
@@ -89,8 +88,8 @@ impl<'a> Watcher<'a> {
         let is_due =
             health != self.health || self.reported.is_none_or(|it| it.elapsed() > HEARTBEAT);
         let reports = is_due && !self.deployer.health_takers(&health).is_empty();
-        let is_cut_short = self.deployer.state.update.is_some();
-        let has_work = reports || is_cut_short || !ended.is_empty() || !self.unconnected.is_empty();
+        let is_cut_short = self.deployer.state.update.is_some() || has_unconnected(&self.deployer);
+        let has_work = reports || is_cut_short || !ended.is_empty() || self.needs_then;
         let seen = instances(&self.deployer);
         // What was seen means nothing if another deployer has replaced an instance meanwhile.
         if has_work && !(self.deployer.lock(false)? && instances(&self.deployer) == seen) {
@@ -121,26 +120,24 @@ impl<'a> Watcher<'a> {
                 && self.paces.entry(name.clone()).or_default().allows(name)
             {
                 let revived = self.deployer.revive(name);
-                self.unconnected.extend(revived.is_ok().then(|| name.clone()));
                 outcome = outcome.and(revived.map_err(|cause| {
                     Error::failed(format!("{name} cannot be brought back: {cause}"))
                 }));
             }
         }
-        // One that has ended again is connected when it is next brought back.
-        self.unconnected.retain(|name| {
-            let instance = self.deployer.instance(name);
-            instance.is_ok_and(|it| !matches!(self.deployer.is_alive(&it), Ok(false)))
-        });
-        if !self.unconnected.is_empty() {
-            self.deployer.reconnect(&self.unconnected)?;
-            (self.then)(&mut self.deployer)?;
-            for name in std::mem::take(&mut self.unconnected) {
+        if has_unconnected(&self.deployer) {
+            let connected = self.deployer.reconnect()?;
+            self.needs_then |= !connected.is_empty();
+            for name in connected {
                 let is_kept = self.deployer.state.kept.contains_key(&name);
                 let state = if is_kept { "its sealed state" } else { "a new state" };
                 eprintln!("{name} is running again, attested and connected, with {state}");
             }
             self.reported = None;
+        }
+        if self.needs_then {
+            (self.then)(&mut self.deployer)?;
+            self.needs_then = false;
         }
         outcome
     }
@@ -148,4 +145,8 @@ impl<'a> Watcher<'a> {
 
 fn instances(deployer: &Deployer) -> Vec<u32> {
     deployer.state.modules.values().map(|it| it.number).collect()
+}
+
+fn has_unconnected(deployer: &Deployer) -> bool {
+    deployer.state.modules.values().any(|it| it.is_unconnected)
 }

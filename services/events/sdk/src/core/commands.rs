@@ -98,7 +98,14 @@ impl<A: Application + ?Sized> Core<A> {
                 let count = self.connections.get(&connection).map_or(0, |it| it.too_long);
                 return Ok(Reply::Count(count));
             }
-            (Command::Keep { key }, _) => self.keeping = key,
+            (Command::Keep { key }, _) => {
+                // The instance is new, so this changes nothing, and shows a fault before a crash does.
+                let state = Zeroizing::new(self.application.save());
+                self.application.take_over(&state).ok_or(
+                    "postcard cannot read its state back; keep no untagged enum, JSON value or field that is sometimes skipped",
+                )?;
+                self.keeping = key;
+            }
             (Command::Disconnect { connection }, _) => {
                 return Ok(forgot(self.connections.remove(&connection)));
             }

@@ -1,4 +1,4 @@
-//! Stores a module's state before anything that follows from it leaves the module.
+//! Stores a module's state before anything that follows from it reaches another module or the deployer.
 //!
 //! What the module says to its node is held until the end of a batch of events. Then the sealed
 //! state goes first, and the node writes it before it passes the rest on. So no peer ever sees an
