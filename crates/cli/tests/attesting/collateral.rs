@@ -68,6 +68,10 @@ fn fetch_saves_what_the_pccs_has_and_nothing_that_is_forged() {
     let good = desk.read("got.json");
     edit_collateral(&desk, "tcb_info", |it| it.replace("OutOfDate", "UpToDate"));
     fetch(" --pccs-ca ca.pem").ended(1, &["the signature check failed"]);
+    let verify = format!("verify quote.bin --json --any-enclave --pccs {address} --pccs-ca ca.pem");
+    let verdict: Value =
+        serde_json::from_str(&desk.samovar(&verify).ran().ended(1, &[]).stdout).unwrap();
+    assert!(verdict.to_string().contains("signature"), "{verdict}");
     edit_collateral(&desk, "tcb_info", |it| it.replace("00A067110000", "00906ED50000"));
     fetch(" --pccs-ca ca.pem").ended(1, &["404", "this platform's collateral"]);
     assert_eq!(desk.read("got.json"), good);
@@ -137,6 +141,12 @@ fn intels_own_service_gives_the_early_edition_and_leaves_one_list_to_the_root() 
     .succeeded();
     set(&desk, "tcb_info_issuer_chain", str::from_utf8(&desk.read("root.pem")).unwrap());
     set(&desk, "update", "early");
+    let fetch_edition = |edition| {
+        let line = format!("collateral fetch quote.bin --pccs {} --pccs-ca ca.pem", server.address);
+        desk.samovar(&line).env("SAMOVAR_TCB_UPDATE", edition).ran()
+    };
+    fetch_edition("standard").ended(1, &["404"]);
+    fetch_edition("late").refused(&["early or standard"]);
     set(&desk, "like_intel", "yes");
     assert_eq!(fetch(), list);
 
